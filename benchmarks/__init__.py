@@ -1,0 +1,1 @@
+"""Measurements of the product. They are not installed."""

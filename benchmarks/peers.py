@@ -1,0 +1,72 @@
+"""Steps to competence beside the peers: `python -m benchmarks.peers`.
+
+Each run gets a process of its own and one line in the results file. A run that has a line is not
+repeated, so the benchmark can be interrupted; delete lines to measure them again.
+"""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import json
+import multiprocessing
+import resource
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from tqdm import tqdm
+
+from benchmarks.learners import LEARNERS, ZOO
+from benchmarks.tasks import TASKS, Finished, Meter
+
+RESULTS = Path(__file__).parent / "results"
+FIRST_SEED = 1000  # Seeds below this one are for tuning.
+
+
+def measure(learner: str, task: str, seed: int) -> dict[str, Any]:
+    """Train one learner on one task from scratch."""
+    meter = Meter(TASKS[task], cap=30_000 if learner == "sac" else 100_000)
+    with contextlib.suppress(Finished):
+        LEARNERS[learner](meter, seed)
+    return {
+        "task": task,
+        "seed": seed,
+        "steps": meter.competent_at or meter.cap,
+        "competent": meter.competent_at is not None,
+        "step_ms": round(1000 * fmean(meter.step_times_s), 3),
+        "worst_step_ms": round(1000 * max(meter.step_times_s), 1),
+        "memory_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024,
+    }
+
+
+def results(learner: str) -> list[dict[str, Any]]:
+    """Return a learner's finished runs."""
+    path = RESULTS / f"{learner}.jsonl"
+    return [json.loads(line) for line in path.read_text().splitlines()] if path.exists() else []
+
+
+def main() -> None:
+    """Do the runs that are missing."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--learners", nargs="+", choices=LEARNERS, default=list(LEARNERS))
+    parser.add_argument("--tasks", nargs="+", choices=TASKS, default=list(TASKS))
+    arguments = parser.parse_args()
+    runs = [
+        (learner, task, seed)
+        for learner in arguments.learners
+        for task in arguments.tasks
+        for seed in range(FIRST_SEED, FIRST_SEED + (10 if learner == "sapience" else 3))
+        if task in ZOO.get(learner, TASKS)
+        and not any((run["task"], run["seed"]) == (task, seed) for run in results(learner))
+    ]
+    RESULTS.mkdir(exist_ok=True)
+    with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
+        for run in tqdm(runs, unit="run"):
+            line = json.dumps(pool.apply(measure, run))
+            with (RESULTS / f"{run[0]}.jsonl").open("a") as file:
+                print(line, file=file)
+
+
+if __name__ == "__main__":
+    main()

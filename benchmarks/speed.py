@@ -1,0 +1,121 @@
+"""Time and memory of a tick, and the numba kernels beside NumPy: `python -m benchmarks.speed`."""
+
+from __future__ import annotations
+
+import multiprocessing
+import resource
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from statistics import median
+from typing import Any
+
+import numpy as np
+
+from benchmarks.reference import Array, Reference
+from sapience_ros import Brain
+from sapience_ros.brain import passes, pearl
+from sapience_ros.brain.belief_network import BeliefNetwork
+from sapience_ros.brain.shapes import BodyShape, SensorShape
+from sapience_ros.brain.warm_up import warm_up
+
+TICKS = 300
+FIRST_TICK = "import gymnasium as g; from sapience_ros import Brain; e = g.make('Pendulum-v1'); Brain.for_spaces(e.observation_space, e.action_space).step(e.reset()[0])"
+
+
+def camera(side: int, channels: int = 1) -> SensorShape:
+    """Return a square camera."""
+    return SensorShape(kind="image", shape=(side, side, channels))
+
+
+def scenes(shape: BodyShape) -> Iterator[Array]:
+    """Yield noisy waves that drift and turn across the inputs."""
+    random = np.random.default_rng(0)
+    side = sensor.shape[0] if (sensor := shape.sensors[0]).kind == "image" else shape.inputs
+    rows, columns = np.divmod(np.arange(shape.inputs), sensor.size // side)
+    for tick in range(sys.maxsize):
+        wave = np.sin((rows * np.cos(tick / 40) + columns * np.sin(tick / 40)) / 3 + tick / 5)
+        yield (128 + 100 * wave + random.normal(0, 8, shape.inputs)).clip(0, 255).astype(np.float32)
+
+
+def timed(function: Any, *arguments: Any) -> float:
+    """Return the CPU time of a call in milliseconds."""
+    start = time.process_time()
+    function(*arguments)
+    return 1000 * (time.process_time() - start)
+
+
+def trained(shape: BodyShape) -> tuple[Brain, list[float]]:
+    """Return a brain that has learned for a while, and the time of each tick."""
+    warm_up()
+    brain = Brain(shape)
+    return brain, [
+        timed(brain.step, scene, float(scene[0]) / 255)
+        for scene, _ in zip(scenes(shape), range(TICKS), strict=False)
+    ]
+
+
+def tick_cost(shape: BodyShape) -> str:
+    """Describe a tick with learning, and the process's peak memory once the replay is full."""
+    brain, times = trained(shape)
+    for name in ("belief_network", "serial_decision"):
+        region = brain.regions[name]
+        region.restore(region.state())  # touches every page, as a long run and its checkpoints would
+    memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
+    return f"{median(times[TICKS // 2 :]):.2f} ms a tick, worst {max(times):.1f} ms, {memory} MB"
+
+
+def beside_numpy(shape: BodyShape) -> str:
+    """Describe one pass up and down the tree, by the kernels and by the reference."""
+    network = trained(shape)[0].regions["belief_network"]
+    assert isinstance(network, BeliefNetwork)
+    reference, encoder, code = (
+        Reference(network.encoder, network.sizes.active),
+        network.encoder,
+        network.code,
+    )
+
+    def infer(values: Array) -> None:
+        passes.encode(encoder, code, values)
+        pearl.send_down(encoder.tree, encoder.kernels, code, encoder.evidence, network.priors)
+        pearl.believe(encoder.tree, encoder.kernels, code, network.priors, network.posteriors)
+
+    inputs = [scene for scene, _ in zip(scenes(shape), range(100), strict=False)]
+    ours = median(timed(infer, values) for values in inputs)
+    theirs = median(
+        timed(reference.infer, values, network.priors[-network.sizes.root :]) for values in inputs
+    )
+    return f"numba {ours:.3f} ms, NumPy {theirs:.3f} ms, {theirs / ours:.1f} times as fast"
+
+
+def main() -> None:
+    """Print the figures. Each is measured in a fresh process."""
+    lidar = SensorShape(kind="ring", shape=(16,))
+    cases = [
+        (
+            "belief pass, the arena's 18 inputs",
+            beside_numpy,
+            BodyShape(sensors=(lidar, SensorShape(shape=(2,))), motors=(0, 0)),
+        ),
+        ("belief pass, 4,096 inputs", beside_numpy, BodyShape(sensors=(camera(64),), motors=(0,))),
+        *(
+            (f"{side**2:,} inputs", tick_cost, BodyShape(sensors=(camera(side),), motors=(0,)))
+            for side in (10, 32, 64, 100, 316)
+        ),
+        (
+            "64 x 64 RGB, a lidar, 12 motors",
+            tick_cost,
+            BodyShape(sensors=(camera(64, 3), lidar), motors=(0,) * 12),
+        ),
+    ]
+    with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
+        for name, measure, shape in cases:
+            print(f"{name}: {pool.apply(measure, (shape,))}", flush=True)
+    start = time.monotonic()
+    subprocess.run([sys.executable, "-c", FIRST_TICK], check=True)
+    print(f"from the interpreter's start to the first tick: {time.monotonic() - start:.1f} s")
+
+
+if __name__ == "__main__":
+    main()

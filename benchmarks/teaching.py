@@ -1,0 +1,111 @@
+"""Learning from a demonstrator, and without teleports: `python -m benchmarks.teaching`."""
+
+from __future__ import annotations
+
+import tempfile
+from pathlib import Path
+from statistics import median
+from types import SimpleNamespace as Record
+from typing import Any
+
+import numpy as np
+from rosbags.interfaces import Nodetype
+from rosbags.rosbag2 import StoragePlugin, Writer
+from rosbags.typesys import Stores, get_typestore
+
+from benchmarks.peers import FIRST_SEED
+from benchmarks.tasks import TASKS
+from sapience_ros import Brain
+from sapience_ros.body.robot import Robot, Simulator
+from sapience_ros.body.robot_file import load_robot
+from sapience_ros.brain.signals import Executed, Observation
+from sapience_ros.cli.evaluation import attempt
+from sapience_ros.worlds.bags import Bag, BagTask
+from sapience_ros.worlds.drivers import DriverTask, demonstrator
+from sapience_ros.worlds.tasks import RobotTask
+
+DEMONSTRATION_TICKS = 1800
+CAP_TICKS = 20_000
+TYPES = get_typestore(Stores.LATEST)
+
+
+def _message(kind: str, record: Any) -> Any:
+    """Return a rosbags message with a record's fields, and zeros in the rest."""
+    values: dict[str, Any] = {}
+    description: Any
+    for name, (node, description) in TYPES.fielddefs[kind][1]:
+        given = getattr(record, name, None)
+        if node == Nodetype.NAME:
+            values[name] = _message(description, given or Record())
+        elif node == Nodetype.BASE:
+            values[name] = given or ("" if description[0] == "string" else 0)
+        else:
+            values[name] = np.zeros(description[1], description[0][1][0]) if given is None else given
+    return TYPES.types[kind](**values)
+
+
+def record_bag(
+    path: Path,
+    robot: Robot,
+    ticks: int,
+    seed: int,
+    storage: StoragePlugin,
+    *,
+    commands: bool = True,
+) -> list[tuple[Observation, Executed]]:
+    """Record the scripted demonstrator in a bag, and return what was seen and done on each tick."""
+    task, log = DriverTask(demonstrator, robot, seed + 10**6), []
+    kinds = robot.subscriptions() | ({robot.motors.topic: robot.motors.message_type()} if commands else {})
+    with Writer(path, version=9, storage_plugin=storage) as writer:
+        connections = {
+            topic: writer.add_connection(f"/{topic}", kind, typestore=TYPES) for topic, kind in kinds.items()
+        }
+        for tick in range(ticks):
+            log.append(task.tick())
+            records = task.simulation.readings | {robot.motors.topic: task.simulation.reflex.message()}
+            for topic, kind in kinds.items():
+                time_s = (tick + 0.1 * (topic == robot.motors.topic)) / robot.rate_hz
+                writer.write(
+                    connections[topic],
+                    round(time_s * 1e9),
+                    TYPES.serialize_cdr(_message(kind, records[topic]), kind),
+                )
+    return log
+
+
+def taught(seed: int) -> list[int]:
+    """Return the successes in each of three runs of 20 attempts, after 3 minutes of a bag, still learning."""
+    robot = load_robot("arena")
+    brain = Brain(robot.shape(), seed=seed)
+    with tempfile.TemporaryDirectory() as folder:
+        record_bag(Path(folder, "bag"), robot, DEMONSTRATION_TICKS, seed, StoragePlugin.MCAP)
+        bag = Bag(Path(folder, "bag"), robot, "/")
+        lesson = BagTask(brain, bag)
+        for _ in range(bag.ticks):
+            lesson.tick()
+    task = RobotTask(brain, robot, seed)
+    return [sum(attempt(task).outcome > 0 for _ in range(20)) for _ in range(3)]
+
+
+def ticks_to_competence(seed: int, *, teleport: bool) -> int:
+    """Return the ticks, recoveries included, until 18 of the last 20 goals are reached."""
+    robot = load_robot("arena").model_copy(update={"simulator": Simulator(world="arena", teleport=teleport)})
+    task, scores = RobotTask(Brain(robot.shape(), seed=seed), robot, seed), list[float]()
+    while not TASKS["arena"].competent(scores) and task.brain.ticks < CAP_TICKS:
+        scores.append(attempt(task).outcome > 0)
+    return task.brain.ticks
+
+
+def main() -> None:
+    """Print the figures."""
+    for teleport in (True, False):
+        ticks = [ticks_to_competence(seed, teleport=teleport) for seed in range(FIRST_SEED, FIRST_SEED + 10)]
+        print(f"teleport {teleport}: median {median(ticks):.0f} ticks of {ticks}", flush=True)
+    print(
+        "goals of 20 after a demonstration:",
+        [taught(seed) for seed in range(FIRST_SEED, FIRST_SEED + 5)],
+    )
+
+
+if __name__ == "__main__":
+    main()

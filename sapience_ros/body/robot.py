@@ -1,0 +1,105 @@
+"""What a robot file holds."""
+
+from __future__ import annotations
+
+from typing import Annotated, Literal
+
+from pydantic import Field, ValidationError, model_validator
+
+from sapience_ros.body.goal import Goal
+from sapience_ros.body.image import Image
+from sapience_ros.body.joints import JointState
+from sapience_ros.body.motors import AnyMotors, Joints, Scale, Twist
+from sapience_ros.body.names import Name
+from sapience_ros.body.reward import PROTECTIVE_STOP, Reward
+from sapience_ros.body.safety import Safety
+from sapience_ros.body.sensors import Fields, Imu, LaserScan, Odometry, Range, Sensor
+from sapience_ros.brain.errors import explain, nearest
+from sapience_ros.brain.settings import Settings
+from sapience_ros.brain.shapes import BodyShape, Strict
+
+AnySensor = Annotated[
+    LaserScan | Range | Imu | JointState | Image | Odometry | Goal | Fields,
+    Field(discriminator="type"),
+]
+
+
+class Simulator(Strict):
+    """The built-in world that can play a robot."""
+
+    world: Literal["arena", "reacher", "line_follower", "pendulum"] = Field(description="Its name.")
+    teleport: bool = Field(
+        True, description="Start each attempt at a new place. Only `arena` can do without."
+    )
+
+
+class Robot(Strict):
+    """A robot and its task."""
+
+    format: Literal[1] = Field(1, description="The version of this file format.")
+    rate_hz: float = Field(10.0, ge=2, le=50, description="Ticks a second.")
+    sensors: dict[Name, AnySensor] = Field(min_length=1, max_length=64, description="Named sensors.")
+    motors: AnyMotors = Field(description="The command topic and its limits.")
+    reward: Reward = Field(Reward(), description="The task.")
+    safety: Safety = Field(Safety(), description="When to stop.")
+    simulator: Simulator | None = Field(None, description="For `--sim`, `train` and `eval`.")
+    brain: Settings = Field(Settings(), description="Overrides of the brain's settings.")
+
+    def shape(self) -> BodyShape:
+        """Return what the brain needs to know of this robot."""
+        return BodyShape(
+            sensors=tuple(sensor.shape() for sensor in self.sensors.values() if not sensor.hidden),
+            motors=(0,) * int(Scale(self.motors).learned.sum()),
+            rate_hz=self.rate_hz,
+        )
+
+    def subscriptions(self) -> dict[str, str]:
+        """Return the message type of every topic that the sensors read."""
+        return {t: kind for s in self.sensors.values() for t, kind in s.subscriptions().items()}
+
+    def guarding_sensors(self) -> list[Sensor]:
+        """Return the sensors that `reflex` reads for itself."""
+        names = getattr(self.safety.stop_zone, "sensor", None), getattr(self.motors, "state", None)
+        return [self.sensors[name] for name in names if name]
+
+    def locate(self, quantity: str) -> tuple[str, int | None]:
+        """Return the sensor that a reward term names, and the channel's index if it names one."""
+        sensor, _, channel = quantity.partition(".")
+        if quantity == PROTECTIVE_STOP or quantity in self.sensors:
+            return quantity, None
+        if sensor not in self.sensors:
+            raise ValueError(f"no sensor {sensor!r}; {nearest(sensor, [*self.sensors, PROTECTIVE_STOP])}")
+        channels = self.sensors[sensor].channels()
+        if channel not in channels:
+            raise ValueError(f"{sensor} has no channel {channel!r}; {nearest(channel, channels)}")
+        return sensor, channels.index(channel)
+
+    @model_validator(mode="after")
+    def _parts_agree(self) -> Robot:
+        for name, term in self.reward.terms.items():
+            try:
+                self.locate(term.of)
+            except ValueError as error:
+                raise ValueError(f"reward.terms.{name}.of: {error}") from None
+        if zone := self.safety.stop_zone:
+            self._need_guarding_sensor("safety.stop_zone.sensor", zone.sensor, LaserScan)
+            if not isinstance(self.motors, Twist):
+                raise ValueError("safety.stop_zone: it needs motors of type twist")
+        if isinstance(self.motors, Joints) and self.motors.state:
+            self._need_guarding_sensor("motors.state", self.motors.state, JointState)
+        types = self.subscriptions()
+        for name, sensor in self.sensors.items():
+            for topic, kind in sensor.subscriptions().items():
+                if types[topic] != kind:
+                    raise ValueError(f"sensors.{name}: {topic} cannot be both {kind} and {types[topic]}")
+        try:
+            self.shape()
+        except ValidationError as error:
+            raise ValueError(f"sensors and motors: {explain(error, BodyShape)}") from None
+        return self
+
+    def _need_guarding_sensor(self, key: str, name: str, kind: type[Sensor]) -> None:
+        if not isinstance(self.sensors.get(name), kind):
+            raise ValueError(f"{key}: no sensor named {name!r} reads {kind.message_type}")
+        if self.sensors[name].timeout_s is None:
+            raise ValueError(f"sensors.{name}.timeout_s: a sensor that safety rests on needs one")

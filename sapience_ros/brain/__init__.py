@@ -1,0 +1,1 @@
+"""The regions, their kernels, the wiring table and `Brain`. Nothing here imports ROS."""

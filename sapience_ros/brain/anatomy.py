@@ -1,0 +1,56 @@
+"""The plan of one brain, from which each region builds itself."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from sapience_ros.brain.levels import lay_out
+from sapience_ros.brain.settings import Settings
+from sapience_ros.brain.shapes import BodyShape
+from sapience_ros.brain.signals import Sizes
+from sapience_ros.brain.tree import build_tree, plan_leaves
+from sapience_ros.brain.world_model import MAX_REGRESSORS, count_regressors
+
+REPLAY_BYTES = 48_000_000
+FULL_WORK_CODE = 400  # with a longer code, less is recalled and replayed each tick
+
+
+class Anatomy:
+    """What follows from a body's shape, the settings and a seed."""
+
+    def __init__(self, shape: BodyShape, settings: Settings, seed: int) -> None:
+        self.shape, self.settings, self.seed = shape, settings, seed
+        belief = settings.belief_network
+        leaves, self.host = plan_leaves(shape.sensors, belief)
+        if count_regressors(shape.inputs, lay_out(shape.motors, 1 + shape.inputs)) > MAX_REGRESSORS:
+            self.host = -1
+        self.tree = build_tree(leaves, belief.parent_capacity)
+        self.nodes = len(self.tree.first_slot) - 1
+        self.slots = int(self.tree.first_slot[-1])
+        # A model of inputs that its kernels do not see is too rough to learn values from.
+        sees_all = self.host >= 0 and len(leaves[self.host].inputs) == shape.inputs
+        code = self.nodes * belief.active
+        self.work_share = min(FULL_WORK_CODE / code, 1.0)
+        self.sizes = Sizes(
+            inputs=shape.inputs,
+            motors=len(shape.motors),
+            cells=settings.working_memory.cells,
+            slots=self.slots,
+            code=code,
+            leaf_code=len(leaves) * belief.active,
+            active=belief.active,
+            root=int(np.diff(self.tree.first_slot)[-1]),
+            taps=settings.sequential_memory.taps,
+            recalled=int(belief.recalled * self.work_share),
+            imagined=belief.imagined if sees_all else 0,
+        )
+        affordable = REPLAY_BYTES // (8 * code + 4 * shape.inputs)
+        self.replay_ticks = max(min(settings.serial_decision.replay_ticks, affordable), 2)
+
+    def capacity(self) -> tuple[Sizes, int]:
+        """Return what two brains of one shape must share, for one to take the other's state."""
+        return self.sizes, self.replay_ticks
+
+    def ticks(self, seconds: float) -> float:
+        """Return a time in ticks."""
+        return seconds * self.shape.rate_hz

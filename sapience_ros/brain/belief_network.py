@@ -1,0 +1,141 @@
+"""The sensorimotor belief network: the brain's model of its world (the cortex)."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sapience_ros.brain import passes, pearl
+from sapience_ros.brain.anatomy import Anatomy
+from sapience_ros.brain.imagination import Imagination
+from sapience_ros.brain.jit import random_state
+from sapience_ros.brain.kernels import new_code, new_kernels
+from sapience_ros.brain.motor_nodes import motor_levels
+from sapience_ros.brain.recollection import Recollection
+from sapience_ros.brain.region import Region
+from sapience_ros.brain.scales import Scales
+from sapience_ros.brain.signals import (
+    Belief,
+    Choice,
+    Curiosity,
+    Experience,
+    Likelihood,
+    MotorCommand,
+    Observation,
+    Prediction,
+)
+
+RADIUS_LEEWAY = 1.3
+
+
+class BeliefNetwork(Region):
+    """Turns sensors into beliefs and choices into commands, and then recalls and imagines."""
+
+    saved = ("last_tick", "age", "random", "scales", "kernels", "recollection", "imagination")
+
+    def __init__(self, anatomy: Anatomy) -> None:
+        super().__init__(anatomy)
+        self.settings = anatomy.settings.belief_network
+        self.tree = anatomy.tree
+        self.age = 0
+        self.random = random_state(anatomy.seed, "belief_network")
+        self.scales = Scales(anatomy.shape.sensors)
+        self.kernels = new_kernels(self.tree)
+        self.encoder = passes.Encoder(
+            self.tree,
+            self.kernels,
+            self.scales.means,
+            self.scales.gains,
+            evidence=np.ones(anatomy.slots, np.float32),
+            sharpness=self.settings.sharpness,
+        )
+        self.code = new_code(self.tree, self.sizes.active)
+        self.priors = np.ones(anatomy.slots, np.float32)
+        self.posteriors = np.zeros_like(self.code.weights)
+        self.information_gain = 0.0
+        self.recollection = Recollection(anatomy)
+        self.imagination = None
+        if anatomy.host >= 0:
+            self.imagination = Imagination(self.encoder, anatomy.host, anatomy.shape.motors, self.settings)
+        self._options = np.array(anatomy.shape.motors, np.int64)
+
+    def suggest(self, node: int, likelihood: ArrayLike) -> None:
+        """Give a node virtual evidence, one positive number a slot, until after the next tick."""
+        first, end = self.tree.first_slot[node : node + 2]
+        self.encoder.evidence[first:end] = likelihood
+
+    def perceive(
+        self, observation: Observation, prediction: Prediction
+    ) -> tuple[Belief, Likelihood, Curiosity]:
+        """Pass messages up and down the tree."""
+        tree, kernels, code, values = self.tree, self.kernels, self.code, observation.sensors
+        if self._learns_from(observation):
+            self.age += 1
+            self.scales.update(values)
+            patience = int(self.anatomy.ticks(self.settings.reuse_after_s))
+            passes.encode_and_grow(self.encoder, code, values, observation.tick, self.age, patience)
+        else:
+            passes.encode(self.encoder, code, values)
+        self._set_root_prior(prediction, fresh_start=bool(observation.gap))
+        pearl.send_down(tree, kernels, code, self.encoder.evidence, self.priors)
+        self.information_gain = pearl.believe(tree, kernels, code, self.priors, self.posteriors)
+
+        belief, slots = Belief(self.sizes, kernels=kernels.used.sum()), code.slots.ravel()
+        passes.write_code(tree, code, belief.slots, belief.weights)
+        likelihood = Likelihood(
+            self.sizes,
+            slots=code.slots[-1] - tree.first_slot[-2],
+            weights=belief.weights[-self.sizes.active :],
+            births=kernels.births[code.slots[-1]],
+        )
+        passes.temper(code, self.posteriors, self.priors, self.settings.prior_weight, belief.weights)
+        belief.births, belief.origins = kernels.births[slots], kernels.origins[slots]
+        novelty = passes.novelty(self.encoder, code)
+        curiosity = Curiosity(
+            self.sizes,
+            reward=self.information_gain * novelty,
+            information_gain=self.information_gain,
+            novelty=novelty,
+        )
+        return belief, likelihood, curiosity
+
+    def command(self, observation: Observation, choice: Choice) -> MotorCommand:
+        """Turn the serial decision maker's choice into the deliberate command."""
+        active = choice.active
+        command = MotorCommand(self.sizes, active=active, confidence=active, gates=choice.gates)
+        motor_levels(self._options, choice.levels, observation.physical, command.levels)
+        return command
+
+    def reflect(self, observation: Observation) -> Experience:
+        """Learn from this tick, then encode old ticks afresh and imagine new ones."""
+        experience = Experience(self.sizes)
+        self.encoder.evidence[:] = 1
+        follows = self.follows(observation)
+        if not self._learns_from(observation):
+            self.last_tick = -2
+            return experience
+        values, tick = observation.sensors, observation.tick
+        if self.imagination:
+            self.imagination.adopt(self.code)
+            if follows:
+                before = self.recollection.inputs_at(tick - 1)
+                experience.model_error = self.imagination.learn(before, observation)
+        passes.refine(self.encoder, self.code, values, self.age, self.settings.kmer_rate, RADIUS_LEEWAY)
+        self.recollection.store(observation, self.information_gain)
+        self.recollection.recall(self.encoder, self.code, tick, experience)
+        if self.imagination and self.sizes.imagined:
+            starts = self.recollection.sample(self.sizes.imagined // 2, tick, self.random)
+            self.imagination.imagine(*starts, self.random, experience)
+        return experience
+
+    @staticmethod
+    def _learns_from(observation: Observation) -> bool:
+        return bool(observation.learning and not observation.stale and not observation.fault)
+
+    def _set_root_prior(self, prediction: Prediction, *, fresh_start: bool) -> None:
+        used = self.kernels.used[-1]
+        prior = self.priors[self.tree.first_slot[-2] :][:used]
+        prior[:] = pearl.SMOOTHING / max(used, 1)
+        if not fresh_start and not prediction.stale:
+            prior += (1 - pearl.SMOOTHING) * prediction.prior[:used].clip(0, 1)
+        prior /= prior.sum()

@@ -1,0 +1,124 @@
+"""Checkpoints: a whole brain at one tick, in one file.
+
+The file is a zip of one `.npz` for each part, and then `manifest.json`, which lists the parts.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import io
+import json
+import os
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import BinaryIO, Literal, NamedTuple
+
+import numpy as np
+from pydantic import NonNegativeInt, ValidationError
+
+from sapience_ros.brain.errors import SapienceError
+from sapience_ros.brain.settings import Settings
+from sapience_ros.brain.shapes import BodyShape, Strict
+from sapience_ros.brain.signals import Signal
+from sapience_ros.brain.spaces import ActionSpace
+from sapience_ros.brain.state import Arrays
+
+FORMAT = 1
+MANIFEST = "manifest.json"
+_SIGNAL = "signal."
+
+
+class Manifest(Strict):
+    """What is needed to build the brain that the parts fill."""
+
+    format: Literal[1] = 1
+    ticks: NonNegativeInt
+    seed: NonNegativeInt
+    shape: BodyShape
+    settings: Settings
+    actions: ActionSpace
+    learning: bool = True
+    parts: tuple[str, ...] = ()
+
+
+class Checkpoint(NamedTuple):
+    """A manifest, and each part's bytes."""
+
+    manifest: Manifest
+    parts: dict[str, bytes]
+
+    def arrays(self, part: str) -> Arrays:
+        """Return a part's arrays."""
+        try:
+            with np.load(io.BytesIO(self.parts[part]), allow_pickle=False) as archive:
+                return dict(archive)
+        except (ValueError, TypeError, zipfile.BadZipFile):
+            raise SapienceError(f"the checkpoint's {part} is not a set of plain arrays") from None
+
+    def restore_signal(self, part: str, topic: str, signal: Signal) -> None:
+        """Fill a signal with what a part last wrote on a topic."""
+        with np.load(io.BytesIO(self.parts[part]), allow_pickle=False) as archive:
+            data = archive[_SIGNAL + topic]
+        if data.shape != signal.data.shape:
+            raise SapienceError(f"the saved {topic} signal does not fit this brain")
+        signal.data[:], signal.tick = data, self.manifest.ticks - 1
+
+
+def snapshot(state: Arrays, signals: Mapping[str, Signal]) -> Arrays:
+    """Return a part: a state, and the signals that its owner last wrote."""
+    return state | {_SIGNAL + topic: signal.data.copy() for topic, signal in signals.items()}
+
+
+def pack(part: Arrays) -> bytes:
+    """Return a part's bytes."""
+    buffer = io.BytesIO()
+    np.savez(buffer, **part)  # type: ignore[arg-type]
+    return buffer.getvalue()
+
+
+@contextlib.contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """Write a file that takes the place of `path` only once it is whole and on the disk."""
+    partial = path.with_name(f".{path.name}.partial")
+    try:
+        with partial.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
+    """Write a checkpoint. If that fails, what was at `path` stays."""
+    manifest = checkpoint.manifest.model_copy(update={"parts": tuple(checkpoint.parts)})
+    with (
+        replacing(path) as file,
+        zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+    ):
+        for name, part in checkpoint.parts.items():
+            archive.writestr(f"{name}.npz", part)
+        archive.writestr(MANIFEST, manifest.model_dump_json(indent=1))
+
+
+def read_checkpoint(path: Path) -> Checkpoint:
+    """Read a checkpoint, or say why it cannot be read."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            fields = json.loads(archive.read(MANIFEST))
+            if (version := fields["format"]) == FORMAT:
+                manifest = Manifest.model_validate(fields)
+                return Checkpoint(manifest, {name: archive.read(f"{name}.npz") for name in manifest.parts})
+        cause = f"it has format {version}, and this release reads format {FORMAT}"
+    except OSError as error:
+        cause = error.strerror or str(error)
+    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
+        cause = f"it is cut short, damaged or not a checkpoint ({error})"
+    except KeyError as error:
+        cause = f"it is partial or not a checkpoint ({error.args[0]})"
+    except (ValidationError, ValueError, TypeError):
+        cause = "its manifest is not a Sapience manifest"
+    raise SapienceError(f"cannot read the checkpoint {path}: {cause}")

@@ -1,0 +1,155 @@
+"""The kernels of every node of the belief tree: their state, birth, reuse and selection."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sapience_ros.brain.jit import Ints, Longs, kernel
+from sapience_ros.brain.signals import Floats
+from sapience_ros.brain.tree import Tree
+
+STAMPS = 2**24 - 1  # float32 counts exactly this far
+INDEX_BITS = 0xFFF  # so a node has at most 4,096 kernels
+SIGN_BIT = -(2**31)
+NO_KEY = 0xFFFFFFFF
+KEY_BLOCK = 32
+
+
+class Kernels(NamedTuple):
+    """What the tree has learned. A slot is free while its `visits` is 0."""
+
+    used: Longs  # per node: how many of its slots have ever held a kernel
+    centres: Floats  # per leaf: (inputs, capacity), in the sensors' own units
+    precision: Floats  # per slot of a leaf: 1 / radius²
+    counts: Floats  # per edge: (child's capacity, parent's capacity) co-occurrences
+    totals: Floats  # per edge: the column sums of `counts`
+    visits: Floats  # per slot: the weight that it has gathered
+    last_won: Longs  # per slot: the learning tick on which it was last the best
+    births: Floats  # per slot: a stamp that changes whenever it gets a new kernel
+    origins: Floats  # per slot: the kernel that was best until then, or -1
+
+
+class Code(NamedTuple):
+    """One pass over the tree. `slots` and `weights` hold each node's best kernels, best first."""
+
+    slots: Ints
+    weights: Floats  # (nodes, active): the likelihood λ; all 0 for a node with no evidence
+    misfit: Floats  # per node: over 1 if no kernel covers the input
+    messages: Floats  # per edge: λ from the child, over the parent's kernels
+    scores: Floats  # scratch, as long as the largest node
+    keys: NDArray[np.uint32]  # scratch, a little longer
+    best: Floats  # scratch, active + 1 long
+
+
+def new_kernels(tree: Tree) -> Kernels:
+    """Return a tree's kernels before any learning."""
+    slots = tree.first_slot[-1]
+    return Kernels(
+        used=np.zeros(len(tree.first_slot) - 1, np.int64),
+        centres=np.zeros(tree.first_centre[-1], np.float32),
+        precision=np.ones(slots, np.float32),
+        counts=np.zeros(tree.first_table[-1], np.float32),
+        totals=np.zeros(tree.first_message[-1], np.float32),
+        visits=np.zeros(slots, np.float32),
+        last_won=np.zeros(slots, np.int64),
+        births=np.zeros(slots, np.float32),
+        origins=np.full(slots, -1, np.float32),
+    )
+
+
+def new_code(tree: Tree, active: int) -> Code:
+    """Return the buffers for one pass."""
+    nodes = len(tree.first_slot) - 1
+    return Code(
+        slots=np.zeros((nodes, active), np.int32),
+        weights=np.zeros((nodes, active), np.float32),
+        misfit=np.zeros(nodes, np.float32),
+        messages=np.ones(tree.first_message[-1], np.float32),
+        scores=np.zeros(np.diff(tree.first_slot).max(), np.float32),
+        keys=np.zeros(np.diff(tree.first_slot).max() + KEY_BLOCK, np.uint32),
+        best=np.zeros(active + 1, np.float32),
+    )
+
+
+@kernel
+def pick_lowest(code: Code, node: int, visits: Floats, first: int, used: int) -> int:
+    """Put the node's live slots of lowest score in `code.slots`, and return how many there are.
+
+    `code.best` gets their scores in rising order and then the runner-up's, padded with infinity.
+
+    Each score's leading bits and its index are packed into a key that sorts the same way, to within
+    0.05%. Finding the next lowest is then a minimum over integers: vector code with no branches.
+    """
+    scores, live, slots = code.scores, visits[first:], code.slots[node]
+    keys = code.keys[: -(-used // KEY_BLOCK) * KEY_BLOCK]
+    keys[:] = NO_KEY
+    for index in range(used):
+        bits = np.float32(scores[index]).view(np.int32)
+        ordered = np.uint32(bits ^ ((bits >> 31) | SIGN_BIT))
+        keys[index] = (ordered & ~INDEX_BITS) | index if live[index] > 0 else NO_KEY
+    code.best[:] = np.inf
+    slots[:] = first
+    floor = np.uint32(0)
+    for rank in range(len(code.best)):
+        nearest = np.uint32(NO_KEY - floor)
+        for index in range(len(keys)):
+            nearest = min(nearest, np.uint32(keys[index] - floor))  # a lower key wraps around
+        key = np.uint32(floor + nearest)
+        if key == NO_KEY:
+            return rank
+        code.best[rank] = scores[key & INDEX_BITS]
+        if rank < len(slots):
+            slots[rank] = first + (key & INDEX_BITS)
+        floor = np.uint32(key + 1)
+    return len(slots)
+
+
+@kernel
+def normalise(weights: Floats) -> None:
+    """Scale weights to sum to 1, unless they are all 0."""
+    total = np.float32(0)
+    for index in range(len(weights)):
+        total += weights[index]
+    if total > 0:
+        for index in range(len(weights)):
+            weights[index] /= total
+
+
+@kernel
+def claim_slot(tree: Tree, kernels: Kernels, node: int, tick: int, now: int, patience: int) -> int:
+    """Return a slot for a new kernel, with its old links cut, or -1 if the node has none to spare.
+
+    A full node gives up the kernel that has gone longest without winning, once that is more than
+    `patience` learning ticks. So a full tree still learns a new room, and does not churn in an old one.
+    """
+    first, slot = tree.first_slot[node], -1
+    idle_since = now - patience
+    for candidate in range(first, tree.first_slot[node + 1]):
+        if kernels.visits[candidate] == 0:
+            slot = candidate
+            break
+        if kernels.last_won[candidate] < idle_since:
+            slot, idle_since = candidate, kernels.last_won[candidate]
+    if slot >= 0:
+        release_slot(tree, kernels, node, slot)
+        kernels.used[node] = max(kernels.used[node], slot - first + 1)
+        kernels.visits[slot] = 1
+        kernels.last_won[slot] = now
+        kernels.births[slot] = tick % STAMPS + 1
+    return slot
+
+
+@kernel
+def release_slot(tree: Tree, kernels: Kernels, node: int, slot: int) -> None:
+    """Free a slot, and take its counts out of the table that links it to its parent."""
+    kernels.visits[slot] = 0
+    if node < len(tree.parent):
+        edge, width = tree.first_message[node], tree.first_message[1]
+        row = tree.first_table[node] + (slot - tree.first_slot[node]) * width
+        for state in range(width):
+            remaining = kernels.totals[edge + state] - kernels.counts[row + state]
+            kernels.totals[edge + state] = remaining if remaining > 1e-3 else 0
+            kernels.counts[row + state] = 0

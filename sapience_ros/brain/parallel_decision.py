@@ -1,0 +1,136 @@
+"""The parallel decision memory: habits learned by watching (the cerebellum)."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from sapience_ros.brain.anatomy import Anatomy
+from sapience_ros.brain.jit import kernel
+from sapience_ros.brain.levels import Heads, add_basis, lay_out, option_of, winner
+from sapience_ros.brain.readout import Contexts, Readout
+from sapience_ros.brain.region import Region
+from sapience_ros.brain.signals import (
+    Belief,
+    Cells,
+    Choice,
+    Floats,
+    History,
+    MotorCommand,
+    Observation,
+    Source,
+)
+from sapience_ros.brain.working_memory import Gate
+
+DOUBT_S = 5.0
+DOUBT_LIMIT = 0.6
+
+
+@kernel
+def recall_levels(heads: Heads, out: Floats, levels: Floats) -> None:
+    """Write the habit's levels, given its read-out: a regression, or a vote among options."""
+    for head in range(len(levels)):
+        if heads.options[head]:
+            levels[head] = winner(heads, head, out)
+        else:
+            levels[head] = min(max(out[heads.first[head]], -1.0), 1.0)
+
+
+@kernel
+def compare(heads: Heads, out: Floats, levels: Floats, taught: Floats, motors: int, error: Floats) -> float:
+    """Write teacher - habit into `error`, and return the worst disagreement of a motor, from 0 to 1."""
+    worst = 0.0
+    error[:] = 0
+    for head in range(len(levels)):
+        first, options = heads.first[head], heads.options[head]
+        if options:
+            for column in range(first, first + options):
+                error[column] = -out[column]
+            add_basis(heads, head, taught[head], 1.0, error)
+            miss = 0.0 if option_of(levels[head], options) == option_of(taught[head], options) else 1.0
+        else:
+            # Beyond a limit is as good as at it, which lets a linear layer learn to saturate.
+            saturated = levels[head] == taught[head]
+            error[first] = 0 if saturated else taught[head] - out[first]
+            miss = min(abs(taught[head] - levels[head]), 1.0)
+        if head < motors:
+            worst = max(worst, miss)
+    return worst
+
+
+class ParallelDecision(Region):
+    """Copies the choices of whoever teaches, and drives where its copy has been right.
+
+    Each kernel keeps how well the habit has lately agreed with its teacher there. The confidence is
+    their mean, by weight. Dopamine that stays negative while the habit drives hands control back.
+    """
+
+    saved = ("last_tick", "habits", "agreement", "now", "disappointment", "surprise")
+
+    def __init__(self, anatomy: Anatomy) -> None:
+        super().__init__(anatomy)
+        self.contexts = Contexts(anatomy)
+        self.before, self.now = self.contexts.blank(), self.contexts.blank()
+        self.heads = lay_out([*anatomy.shape.motors, *[len(Gate)] * self.sizes.cells])
+        self.habits = Readout(anatomy, self.contexts.rows, self.heads.first[-1])
+        self.agreement = np.zeros(anatomy.slots, np.float32)
+        self.disappointment = 0.0
+        self.surprise = 0.0
+        self._levels = np.zeros(len(self.heads.options), np.float32)
+        self._linked = False
+
+    def act(
+        self,
+        observation: Observation,
+        belief: Belief,
+        history: History,
+        cells: Cells,
+        choice: Choice,
+    ) -> MotorCommand:
+        """Bid for the motors and gates, or abstain. `choice` is last tick's."""
+        self.before, self.now = self.now, self.before
+        self.contexts.fill(self.now, belief, history, cells)
+        self._linked = self.follows(observation, belief, history, cells)
+        slots = self.now.rows[: self.sizes.code]
+        self.agreement[slots[(belief.weights > 0) & (self.habits.births[slots] != belief.births)]] = 0
+        self.habits.adopt(belief)
+        confidence = float((self.agreement[slots] * belief.weights).sum()) / self.anatomy.nodes
+        recall_levels(self.heads, self.habits.read(self.now), self._levels)
+        teacher_wants_it = choice.explore_next or self.disappointment > DOUBT_LIMIT * self.surprise
+        return MotorCommand(
+            self.sizes,
+            active=confidence >= self.anatomy.settings.parallel_decision.confidence
+            and not teacher_wants_it
+            and not belief.stale,
+            confidence=confidence,
+            levels=self._levels[: self.sizes.motors],
+            gates=self._levels[self.sizes.motors :],
+        )
+
+    def learn(self, observation: Observation, choice: Choice) -> None:
+        """Learn last tick's choice: a person's if there was one, else the greedy one."""
+        forgetting = 1 / self.anatomy.ticks(DOUBT_S)
+        dopamine = choice.dopamine if observation.source == Source.HABIT and not choice.stale else 0.0
+        self.disappointment += forgetting * (-dopamine - self.disappointment)
+        self.surprise += forgetting * (abs(choice.dopamine) - self.surprise)
+        if not (observation.learning and self._linked):
+            return
+        if observation.source == Source.TELEOP:
+            taught = observation.taken
+        elif observation.chosen and choice.active and not choice.stale:
+            taught = np.append(choice.greedy_levels, choice.greedy_gates)
+        else:
+            return
+        out = self.habits.read(self.before)
+        error = np.empty_like(out)
+        recall_levels(self.heads, out, self._levels)
+        miss = compare(self.heads, out, self._levels, taught, self.sizes.motors, error)
+        self.habits.nudge(
+            self.before, error * np.float32(self.anatomy.settings.parallel_decision.learning_rate)
+        )
+        slots, weights = self.before.rows[: self.sizes.code], self.before.weights[: self.sizes.code]
+        slots, weights = slots[weights > 0], weights[weights > 0]
+        self.agreement[slots] += (
+            self.anatomy.settings.parallel_decision.learning_rate
+            * weights
+            * (1 - miss - self.agreement[slots])
+        )

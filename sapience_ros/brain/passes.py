@@ -1,0 +1,124 @@
+"""Whole passes over the belief tree, made of the steps in `kmer` and `pearl`."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from sapience_ros.brain.jit import kernel
+from sapience_ros.brain.kernels import Code, Kernels, claim_slot, normalise
+from sapience_ros.brain.kmer import encode_leaf, place_kernel, refine_leaf
+from sapience_ros.brain.pearl import count_together, encode_parent, scale_column
+from sapience_ros.brain.signals import Floats
+from sapience_ros.brain.tree import Tree
+
+
+class Encoder(NamedTuple):
+    """Everything that turns sensor values into a code."""
+
+    tree: Tree
+    kernels: Kernels
+    means: Floats  # per input
+    gains: Floats  # per input: 1 / standard deviation
+    evidence: Floats  # per slot: virtual evidence, 1 by default
+    sharpness: float
+
+
+@kernel
+def encode_node(encoder: Encoder, code: Code, node: int, values: Floats) -> None:
+    """Write one node's likelihood into `code`, which must hold its children's."""
+    if node >= encoder.tree.leaves:
+        encode_parent(encoder.tree, encoder.kernels, code, node, encoder.evidence)
+        return
+    encode_leaf(encoder.tree, encoder.kernels, code, node, values, encoder.gains, encoder.sharpness)
+    for rank in range(code.slots.shape[1]):
+        code.weights[node, rank] *= encoder.evidence[code.slots[node, rank]]
+    normalise(code.weights[node])
+
+
+@kernel
+def encode(encoder: Encoder, code: Code, values: Floats) -> None:
+    """Pass likelihoods from the leaves up to the root."""
+    for node in range(len(code.slots)):
+        encode_node(encoder, code, node, values)
+
+
+@kernel
+def encode_and_grow(encoder: Encoder, code: Code, values: Floats, tick: int, now: int, patience: int) -> None:
+    """Pass likelihoods up, and add a kernel to each node where none covers the input."""
+    tree, kernels = encoder.tree, encoder.kernels
+    for node in range(len(code.slots)):
+        encode_node(encoder, code, node, values)
+        slot = claim_slot(tree, kernels, node, tick, now, patience) if code.misfit[node] > 1 else -1
+        if slot < 0:
+            continue
+        kernels.origins[slot] = code.slots[node, 0] if code.weights[node, 0] > 0 else -1
+        if node < tree.leaves:
+            place_kernel(tree, kernels, node, slot, values, encoder.means)
+        else:
+            for child in range(tree.first_child[node], tree.first_child[node + 1]):
+                scale_column(tree, kernels, child, slot - tree.first_slot[node], 0.0)
+            count_together(tree, kernels, code, node, slot, 1.0)
+        encode_node(encoder, code, node, values)
+
+
+@kernel
+def refine(encoder: Encoder, code: Code, values: Floats, now: int, rate: float, leeway: float) -> None:
+    """Learn from the input that `code` was made from: kMER in the leaves, counts in the parents."""
+    tree, kernels = encoder.tree, encoder.kernels
+    for node in range(len(code.slots) - 1, -1, -1):
+        if code.weights[node, 0] == 0:
+            continue
+        kernels.last_won[code.slots[node, 0]] = now
+        for rank in range(code.slots.shape[1]):
+            slot, weight = code.slots[node, rank], code.weights[node, rank]
+            kernels.visits[slot] += weight
+            if node >= tree.leaves and weight > 0.05:
+                count_together(tree, kernels, code, node, slot, weight)
+        if node < tree.leaves:
+            refine_leaf(tree, kernels, code, node, values, encoder.gains, rate, leeway)
+
+
+@kernel
+def novelty(encoder: Encoder, code: Code) -> float:
+    """Return the mean of 1 / √visits over the leaves' codes: 1 for a new place, 0 for a worn one."""
+    total = 0.0
+    for leaf in range(encoder.tree.leaves):
+        for rank in range(code.slots.shape[1]):
+            visits = max(encoder.kernels.visits[code.slots[leaf, rank]], 1)
+            total += code.weights[leaf, rank] / math.sqrt(visits)
+    return total / encoder.tree.leaves
+
+
+@kernel
+def write_code(tree: Tree, code: Code, slots: Floats, weights: Floats) -> None:
+    """Flatten the likelihoods into a signal's fields, softening each parent's to a geometric mean."""
+    active = code.slots.shape[1]
+    for node in range(len(slots) // active):
+        children = tree.first_child[node + 1] - tree.first_child[node]
+        for rank in range(active):
+            weight = code.weights[node, rank]
+            slots[node * active + rank] = code.slots[node, rank]
+            weights[node * active + rank] = math.sqrt(weight) if children > 1 else weight
+        if children > 1:
+            normalise(weights[node * active : (node + 1) * active])
+
+
+@kernel
+def temper(code: Code, beliefs: Floats, priors: Floats, prior_weight: float, weights: Floats) -> None:
+    """Fold the priors into flattened likelihoods, as λ π^prior_weight.
+
+    At full weight, a kernel's meaning would shift with context and spoil what readers have learned of
+    it. A node with no evidence gives its whole belief.
+    """
+    nodes, active = beliefs.shape
+    for node in range(nodes):
+        part = weights[node * active : (node + 1) * active]
+        for rank in range(active):
+            if code.weights[node, 0] == 0:
+                part[rank] = beliefs[node, rank]
+            else:
+                part[rank] *= priors[code.slots[node, rank]] ** np.float32(prior_weight)
+        normalise(part)

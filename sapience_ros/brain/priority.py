@@ -1,0 +1,31 @@
+"""Who drives: the one priority rule of both runtimes."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from sapience_ros.brain.signals import Executed, MotorCommand, Observation, Sizes, Source
+
+
+def usable(bid: MotorCommand) -> bool:
+    """Whether a bid is a command, and one that may be carried out."""
+    return bool(bid.active and np.isfinite(bid.data).all())
+
+
+def arbitrate(sizes: Sizes, bids: Mapping[Source, MotorCommand]) -> Executed:
+    """Return the usable bid of the highest priority, or a stop if there is none."""
+    for source in sorted(bids):
+        if usable(bid := bids[source]):
+            levels = bid.levels.clip(-1, 1)
+            return Executed(sizes, source=source, levels=levels, physical=levels, gates=bid.gates)
+    return Executed(sizes, source=Source.STOP)
+
+
+def report(executed: Executed, observation: Observation) -> None:
+    """Write what was executed into the next tick's observation."""
+    observation.source = executed.source
+    observation.levels = executed.levels
+    observation.physical = executed.physical
+    observation.gates = executed.gates

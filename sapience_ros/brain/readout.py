@@ -1,0 +1,130 @@
+"""Linear read-outs of a context: the belief, the history and the cells, as one sparse vector."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sapience_ros.brain.anatomy import Anatomy
+from sapience_ros.brain.jit import LANES, Ints, add_lanes, kernel
+from sapience_ros.brain.signals import Belief, Cells, Floats, History
+from sapience_ros.brain.state import Stateful
+
+# Parents and memories tell places apart so sharply that at full strength they overfit.
+PARENT_GAIN, MEMORY_GAIN = 0.1, 0.05
+
+
+class Context(NamedTuple):
+    """A sparse vector: the rows of a read-out that are active, and how strongly."""
+
+    rows: Ints
+    weights: Floats
+
+
+@kernel
+def read(matrix: Floats, rows: Ints, weights: Floats, out: Floats) -> None:
+    """Write xᵀW into `out`. `matrix` is W flattened, and has a multiple of `LANES` columns."""
+    out[:] = 0
+    for column in range(0, len(out), LANES):
+        for entry in range(len(rows)):
+            add_lanes(out, column, matrix, rows[entry] * len(out) + column, weights[entry])
+
+
+@kernel
+def nudge(matrix: Floats, rows: Ints, weights: Floats, change: Floats) -> None:
+    """Apply ΔW = x changeᵀ / ‖x‖², which moves this context's read-out by just `change`."""
+    energy = np.float32(1e-3)
+    for entry in range(len(rows)):
+        energy += weights[entry] * weights[entry]
+    scale = np.float32(1) / energy
+    for column in range(0, len(change), LANES):
+        for entry in range(len(rows)):
+            add_lanes(matrix, rows[entry] * len(change) + column, change, column, weights[entry] * scale)
+
+
+class Contexts:
+    """Lays signals out as contexts: a row for each slot, then the root's slots for each tap and cell."""
+
+    def __init__(self, anatomy: Anatomy) -> None:
+        sizes = anatomy.sizes
+        memories = sizes.taps + sizes.cells
+        self.rows = anatomy.slots + memories * sizes.root
+        self.width = sizes.code + memories * sizes.active
+        memory_starts = anatomy.slots + sizes.root * np.arange(memories)
+        starts = np.append(np.zeros(anatomy.nodes), memory_starts)
+        self._starts = starts.repeat(sizes.active).astype(np.int32)
+        gains = np.full(anatomy.nodes + memories, MEMORY_GAIN, np.float32)
+        gains[: anatomy.nodes] = PARENT_GAIN
+        gains[: anatomy.tree.leaves] = 1
+        self.gains = gains.repeat(sizes.active)
+
+    def blank(self) -> Context:
+        """Return a context in which nothing is active."""
+        return Context(np.zeros(self.width, np.int32), np.zeros(self.width, np.float32))
+
+    def fill(self, context: Context, belief: Belief, history: History, cells: Cells) -> None:
+        """Overwrite a context with one tick's signals."""
+        context.rows[:] = np.concatenate([belief.slots, history.slots, cells.slots], axis=None)
+        context.rows[:] += self._starts
+        weights = np.concatenate([belief.weights, history.weights, cells.weights], axis=None)
+        np.multiply(weights, self.gains, out=context.weights)
+
+
+@kernel
+def _adopt(
+    table: Floats,
+    known: Floats,
+    root: int,
+    slots: Floats,
+    weights: Floats,
+    births: Floats,
+    origins: Floats,
+) -> None:
+    for entry in range(len(slots)):
+        slot, origin = int(slots[entry]), int(origins[entry])
+        if weights[entry] > 0 and known[slot] != births[entry]:
+            known[slot] = births[entry]
+            for column in range(table.shape[1]):
+                table[slot, column] = table[origin, column] if origin >= 0 else 0
+            if slot >= len(known) - root:
+                for row in range(slot + root, len(table), root):
+                    table[row] = 0
+
+
+class Readout(Stateful):
+    """A single layer of weights from a context to some outputs."""
+
+    saved = ("table", "births")
+
+    def __init__(self, anatomy: Anatomy, rows: int, outputs: int) -> None:
+        self.columns = -(-outputs // LANES) * LANES
+        self.table = np.zeros((rows, self.columns), np.float32)
+        self.matrix = self.table.reshape(-1)
+        self.births = np.zeros(anatomy.slots, np.float32)
+        self._root = anatomy.sizes.root
+
+    def adopt(self, belief: Belief) -> None:
+        """Start the weights of each kernel that is new to this read-out from those of its origin.
+
+        Every belief carries its kernels' birth stamps, so a lost message only delays this.
+        """
+        _adopt(
+            self.table,
+            self.births,
+            self._root,
+            belief.slots,
+            belief.weights,
+            belief.births,
+            belief.origins,
+        )
+
+    def read(self, context: Context) -> Floats:
+        """Return the outputs in a context."""
+        out = np.empty(self.columns, np.float32)
+        read(self.matrix, context.rows, context.weights, out)
+        return out
+
+    def nudge(self, context: Context, change: Floats) -> None:
+        """Move the outputs in a context by `change`."""
+        nudge(self.matrix, context.rows, context.weights, change)

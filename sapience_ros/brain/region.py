@@ -1,0 +1,26 @@
+"""What every region has."""
+
+from __future__ import annotations
+
+from sapience_ros.brain.anatomy import Anatomy
+from sapience_ros.brain.signals import Observation, Signal
+from sapience_ros.brain.state import Stateful
+
+
+class Region(Stateful):
+    """A part of the brain. Its phases are the methods that the wiring table names."""
+
+    def __init__(self, anatomy: Anatomy) -> None:
+        self.anatomy = anatomy
+        self.sizes = anatomy.sizes
+        self.last_tick = -2
+
+    def follows(self, observation: Observation, *inputs: Signal) -> bool:
+        """Whether this tick carries straight on from the last one that it was asked about.
+
+        It does not at an episode's start, after a missed tick, or next to a tick with stale input.
+        """
+        carries_on = observation.tick == self.last_tick + 1 and not observation.gap
+        sound = not any(signal.stale or signal.blank for signal in (observation, *inputs))
+        self.last_tick = observation.tick if sound and not observation.ends_episode else -2
+        return carries_on and sound

@@ -1,0 +1,68 @@
+"""Running scales, so that nothing depends on the units or offsets of the inputs."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from sapience_ros.brain.jit import Doubles, kernel
+from sapience_ros.brain.shapes import SensorShape
+from sapience_ros.brain.signals import Floats
+from sapience_ros.brain.state import Stateful
+
+OUTLIER = 10.0
+SETTLED = 100
+
+
+@kernel
+def _accumulate(values: Floats, counts: Doubles, means: Doubles, variances: Doubles) -> None:
+    """Take one step of Welford's method. Once settled, a wild value counts as a merely large one."""
+    for index in range(len(values)):
+        if not math.isnan(values[index]):
+            counts[index] += 1
+            offset = values[index] - means[index]
+            if counts[index] > SETTLED and variances[index] > 0:
+                limit = OUTLIER * math.sqrt(variances[index])
+                offset = min(max(offset, -limit), limit)
+            share = 1 / counts[index]
+            means[index] += share * offset
+            variances[index] = (1 - share) * (variances[index] + share * offset * offset)
+
+
+@kernel
+def _gains(variances: Doubles, pooled: bool, gains: Floats) -> None:
+    shared = 0.0
+    for variance in variances:
+        shared += variance / len(variances)
+    for index in range(len(gains)):
+        variance = shared if pooled else variances[index]
+        gains[index] = 1 / math.sqrt(variance) if variance > 1e-60 else 0
+
+
+class Scales(Stateful):
+    """Each input's mean and gain (1 / standard deviation).
+
+    The inputs of a ring or an image share one gain, and symbols keep a gain of 1.
+    """
+
+    saved = ("counts", "exact_means", "variances", "means", "gains")
+
+    def __init__(self, sensors: Sequence[SensorShape]) -> None:
+        ends = np.cumsum([sensor.size for sensor in sensors])
+        self.counts, self.exact_means, self.variances = np.zeros((3, ends[-1]))
+        self.means = np.zeros(ends[-1], np.float32)
+        self.gains = np.ones(ends[-1], np.float32)
+        self._spans = [
+            (slice(end - sensor.size, end), sensor.kind != "vector")
+            for sensor, end in zip(sensors, ends, strict=True)
+            if sensor.kind != "symbols"
+        ]
+
+    def update(self, values: Floats) -> None:
+        """Take in one tick's inputs."""
+        _accumulate(values, self.counts, self.exact_means, self.variances)
+        self.means[:] = self.exact_means
+        for span, pooled in self._spans:
+            _gains(self.variances[span], pooled, self.gains[span])

@@ -1,0 +1,287 @@
+"""The signals that regions exchange.
+
+A signal is one flat float32 array with named views into it, so both runtimes carry the very same
+bits. The file of the same name in ``msg/`` says what each field means.
+"""
+
+from __future__ import annotations
+
+import math
+from enum import IntEnum
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.float32]
+
+LARGEST = 1e18  # for an input or a reward: its square still fits a float32
+
+
+class Sizes(NamedTuple):
+    """The dimensions that fix the shape of every signal for one brain."""
+
+    inputs: int
+    motors: int
+    cells: int = 0
+    slots: int = 0
+    code: int = 0
+    leaf_code: int = 0
+    active: int = 0
+    root: int = 0
+    taps: int = 0
+    recalled: int = 0
+    imagined: int = 0
+
+
+class Scalar:
+    """A one-number field of a signal."""
+
+    dimensions: tuple[str, ...] = ()
+
+    def __set_name__(self, owner: type[Signal], name: str) -> None:
+        self.index = list(fields(owner)).index(name)
+
+    def __get__(self, signal: Signal, owner: type[Signal]) -> float:
+        return signal.data.item(self.index)
+
+    def __set__(self, signal: Signal, value: float) -> None:
+        signal.data[self.index] = value
+
+
+class Array:
+    """An array field of a signal, shaped by the named members of `Sizes`.
+
+    `indexes` names the size that its values must stay under.
+    """
+
+    def __init__(self, *dimensions: str, indexes: str = "") -> None:
+        self.dimensions = dimensions
+        self.indexes = indexes
+
+    def __set_name__(self, owner: type[Signal], name: str) -> None:
+        self.name = name
+
+    def __get__(self, signal: Signal, owner: type[Signal]) -> Floats:
+        span, shape = signal.layout.fields[self.name]
+        return signal.data[span] if len(shape) == 1 else signal.data[span].reshape(shape)
+
+    def __set__(self, signal: Signal, value: ArrayLike) -> None:
+        self.__get__(signal, type(signal))[...] = value
+
+
+class Layout(NamedTuple):
+    """Where each field lies in a signal's data, and its shape."""
+
+    fields: dict[str, tuple[slice, tuple[int, ...]]]
+    length: int
+
+
+def fields(kind: type[Signal]) -> dict[str, Scalar | Array]:
+    """Return a signal's fields in wire order."""
+    return {name: f for name, f in vars(kind).items() if isinstance(f, Scalar | Array)}
+
+
+@cache
+def _layout(kind: type, sizes: Sizes) -> Layout:
+    spans, start = {}, 0
+    for name, field in fields(kind).items():
+        shape = tuple(getattr(sizes, dimension) for dimension in field.dimensions)
+        spans[name] = slice(start, start + math.prod(shape)), shape
+        start += math.prod(shape)
+    return Layout(spans, start)
+
+
+class Signal:
+    """One topic's value at one tick. All zeros is the blank value: it says nothing."""
+
+    def __init__(self, sizes: Sizes, **values: ArrayLike) -> None:
+        self.layout = _layout(type(self), sizes)
+        self.data: Floats = np.zeros(self.layout.length, np.float32)
+        self.tick = -1
+        self.stale = False
+        for name, value in values.items():
+            setattr(self, name, value)
+
+    def check(self, sizes: Sizes) -> None:
+        """Raise `ValueError` unless a signal from outside is safe for the kernels to read."""
+        if not np.isfinite(self.data).all():
+            raise ValueError("it holds a number that is not finite")
+        for name, field in fields(type(self)).items():
+            if isinstance(field, Array) and field.indexes:
+                values, limit = getattr(self, name), getattr(sizes, field.indexes)
+                if values.size and not 0 <= values.min() <= values.max() < limit:
+                    raise ValueError(f"its {name} are not all from 0 to {limit - 1}")
+
+    @property
+    def blank(self) -> bool:
+        """Whether it lacks something that a reader cannot do without."""
+        return False
+
+
+class Source(IntEnum):
+    """Who drove the motors, from the highest priority to the lowest."""
+
+    STOP = 0
+    RECOVERY = 1
+    TELEOP = 2
+    HABIT = 3
+    DELIBERATE = 4
+
+
+class Observation(Signal):
+    """The sensors now, and what was done and earned since the last tick."""
+
+    reward = Scalar()
+    terminated = Scalar()
+    truncated = Scalar()
+    outcome = Scalar()
+    learning = Scalar()
+    gap = Scalar()
+    fault = Scalar()
+    armed = Scalar()
+    source = Scalar()
+    sensors = Array("inputs")
+    levels = Array("motors")
+    physical = Array("motors")
+    gates = Array("cells")
+
+    def check(self, sizes: Sizes) -> None:
+        unknown = np.isnan(self.sensors).sum()
+        if np.isfinite(self.data).sum() + unknown != self.data.size:
+            raise ValueError("it holds a number that is not finite, and not an unknown sensor's NaN")
+
+    @property
+    def chosen(self) -> bool:
+        """Whether `levels` was somebody's choice, and not a stop or a reflex."""
+        return self.source >= Source.TELEOP
+
+    @property
+    def ends_episode(self) -> bool:
+        """Whether this is an episode's last observation."""
+        return bool(self.terminated or self.truncated)
+
+    @property
+    def taken(self) -> Floats:
+        """The winning command's levels, for the motors and then the gates."""
+        return np.concatenate((self.levels, self.gates))
+
+
+class Belief(Signal):
+    """The most probable kernels of every node of the belief tree."""
+
+    kernels = Scalar()
+    slots = Array("code", indexes="slots")
+    weights = Array("code")
+    births = Array("code")
+    origins = Array("code")
+
+    def check(self, sizes: Sizes) -> None:
+        super().check(sizes)
+        if self.origins.max() >= sizes.slots:
+            raise ValueError(f"its origins are not all under {sizes.slots}")
+
+    @property
+    def blank(self) -> bool:
+        """Whether it says nothing, because the belief network is silent or has learned nothing."""
+        return not self.kernels
+
+
+class Likelihood(Signal):
+    """The evidence for the root's kernels, before any prior."""
+
+    slots = Array("active", indexes="root")
+    weights = Array("active")
+    births = Array("active")
+
+
+class Curiosity(Signal):
+    """How much this tick taught the belief network."""
+
+    reward = Scalar()
+    information_gain = Scalar()
+    novelty = Scalar()
+
+
+class History(Signal):
+    """The root's likelihood on each of the last few ticks, newest first."""
+
+    slots = Array("taps", "active", indexes="root")
+    weights = Array("taps", "active")
+
+
+class Prediction(Signal):
+    """The root's prior for the next tick."""
+
+    error = Scalar()
+    prior = Array("root")
+
+
+class Cells(Signal):
+    """What the working-memory cells show."""
+
+    written = Scalar()
+    shown = Scalar()
+    slots = Array("cells", "active", indexes="root")
+    weights = Array("cells", "active")
+
+
+class Choice(Signal):
+    """The serial decision maker's selection."""
+
+    active = Scalar()
+    dopamine = Scalar()
+    value = Scalar()
+    explore_next = Scalar()
+    levels = Array("motors")
+    gates = Array("cells")
+    greedy_levels = Array("motors")
+    greedy_gates = Array("cells")
+
+
+class MotorCommand(Signal):
+    """One source's bid for the motors, or its abstention."""
+
+    active = Scalar()
+    confidence = Scalar()
+    levels = Array("motors")
+    gates = Array("cells")
+
+
+class Executed(Signal):
+    """The command that won, and what the limits made of it."""
+
+    source = Scalar()
+    protective_stop = Scalar()
+    levels = Array("motors")
+    physical = Array("motors")
+    gates = Array("cells")
+
+
+class Experience(Signal):
+    """Past ticks encoded afresh, and imagined roll-outs."""
+
+    model_error = Scalar()
+    imagined = Scalar()
+    recalled_ages = Array("recalled")
+    recalled_curiosity = Array("recalled")
+    recalled_slots = Array("recalled", "code", indexes="slots")
+    recalled_weights = Array("recalled", "code")
+    links = Array("imagined")
+    rewards = Array("imagined")
+    curiosity = Array("imagined")
+    levels = Array("imagined", "motors")
+    slots = Array("imagined", "leaf_code", indexes="slots")
+    weights = Array("imagined", "leaf_code")
+
+    def check(self, sizes: Sizes) -> None:
+        super().check(sizes)
+        if not 0 <= self.imagined <= sizes.imagined or np.abs(self.recalled_ages).sum() > 2**62:
+            raise ValueError("its count of imagined steps, or an age, is out of range")
+
+
+class Done(Signal):
+    """A node's word that it has finished a tick."""
+
+    node = Scalar()

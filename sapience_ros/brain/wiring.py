@@ -1,0 +1,126 @@
+"""The wiring table, which both runtimes read."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from sapience_ros.brain import signals
+from sapience_ros.brain.belief_network import BeliefNetwork
+from sapience_ros.brain.checkpoint import Checkpoint
+from sapience_ros.brain.parallel_decision import ParallelDecision
+from sapience_ros.brain.region import Region
+from sapience_ros.brain.sequential_memory import SequentialMemory
+from sapience_ros.brain.serial_decision import SerialDecision
+from sapience_ros.brain.signals import Signal, Source
+from sapience_ros.brain.working_memory import WorkingMemory
+
+
+class Input(NamedTuple):
+    """A topic that a phase reads, as it was `lag` ticks ago."""
+
+    topic: str
+    lag: int = 0
+
+
+class Phase(NamedTuple):
+    """A method of a region. Its arguments are the observation and then `reads`; it returns `writes`."""
+
+    region: str
+    method: str
+    reads: tuple[Input, ...]
+    writes: tuple[str, ...]
+
+
+REGIONS: dict[str, type[Region]] = {
+    "belief_network": BeliefNetwork,
+    "sequential_memory": SequentialMemory,
+    "working_memory": WorkingMemory,
+    "parallel_decision": ParallelDecision,
+    "serial_decision": SerialDecision,
+}
+
+TOPICS: dict[str, type[Signal]] = {
+    "observation": signals.Observation,
+    "belief": signals.Belief,
+    "likelihood": signals.Likelihood,
+    "curiosity": signals.Curiosity,
+    "history": signals.History,
+    "prediction": signals.Prediction,
+    "cells": signals.Cells,
+    "habit": signals.MotorCommand,
+    "choice": signals.Choice,
+    "deliberate": signals.MotorCommand,
+    "experience": signals.Experience,
+    "executed": signals.Executed,
+}
+
+# The scalars that also have a `plot/NAME` topic of their own: for each signal, NAME and the field.
+PLOTS = {
+    "observation": {"reward": "reward"},
+    "curiosity": {"curiosity": "reward"},
+    "prediction": {"prediction_error": "error"},
+    "habit": {"confidence": "confidence"},
+    "choice": {"dopamine": "dopamine", "value": "value"},
+    "executed": {"source": "source"},
+}
+
+BIDS = {Source.HABIT: "habit", Source.DELIBERATE: "deliberate"}
+
+_CONTEXT = Input("belief"), Input("history"), Input("cells")
+
+# In an order that satisfies every input of lag 0.
+PHASES = (
+    Phase(
+        "belief_network",
+        "perceive",
+        (Input("prediction", 1),),
+        ("belief", "likelihood", "curiosity"),
+    ),
+    Phase("sequential_memory", "remember", (Input("likelihood"),), ("history", "prediction")),
+    Phase("working_memory", "hold", (Input("belief", 1),), ("cells",)),
+    Phase("parallel_decision", "act", (*_CONTEXT, Input("choice", 1)), ("habit",)),
+    Phase("serial_decision", "decide", _CONTEXT, ("choice",)),
+    Phase("belief_network", "command", (Input("choice"),), ("deliberate",)),
+    Phase("parallel_decision", "learn", (Input("choice", 1),), ()),
+    Phase("serial_decision", "learn", (Input("curiosity"), Input("experience", 1)), ()),
+    Phase("belief_network", "reflect", (), ("experience",)),
+)
+
+
+def run_phase(phase: Phase, region: Region, inputs: Sequence[Signal]) -> dict[str, Signal]:
+    """Run a phase on the observation and its other inputs, and return what it writes, by topic.
+
+    The outputs get the observation's tick, and are stale if anything from this tick was.
+    """
+    result = getattr(region, phase.method)(*inputs)
+    outputs = (result,) if isinstance(result, Signal) else result or ()
+    lags = (0, *(read.lag for read in phase.reads))
+    stale = any(signal.stale for signal, lag in zip(inputs, lags, strict=True) if not lag)
+    for signal in outputs:
+        signal.tick, signal.stale = inputs[0].tick, stale
+    return dict(zip(phase.writes, outputs, strict=True))
+
+
+def written_by(region: str) -> list[str]:
+    """Return the topics that a region writes."""
+    return [topic for phase in PHASES if phase.region == region for topic in phase.writes]
+
+
+def restore_signals(checkpoint: Checkpoint, signals: Mapping[str, Signal]) -> None:
+    """Fill those of `signals` that the regions in a checkpoint last wrote."""
+    for region in REGIONS.keys() & checkpoint.parts.keys():
+        for topic in signals.keys() & written_by(region):
+            checkpoint.restore_signal(region, topic, signals[topic])
+
+
+def read_by(region: str) -> list[str]:
+    """Return the topics that a region reads, beside the observation."""
+    return sorted({read.topic for phase in PHASES if phase.region == region for read in phase.reads})
+
+
+def readers(topic: str) -> set[str]:
+    """Return the nodes that read a topic."""
+    regions = {region for region in REGIONS if topic in ("observation", *read_by(region))}
+    reflex = {"reflex"} if topic in ("observation", *BIDS.values()) else set()
+    return regions | reflex | ({"senses"} if topic in ("executed", "ready") else set())

@@ -1,0 +1,43 @@
+"""Working memory: cells that choices write and read (the prefrontal cortex)."""
+
+from __future__ import annotations
+
+from enum import IntEnum
+
+import numpy as np
+
+from sapience_ros.brain.anatomy import Anatomy
+from sapience_ros.brain.region import Region
+from sapience_ros.brain.signals import Belief, Cells, Observation
+
+
+class Gate(IntEnum):
+    """What a choice does with one cell, by its level."""
+
+    HIDE = -1
+    READ = 0
+    WRITE = 1
+
+
+class WorkingMemory(Region):
+    """Each cell holds a past belief of the root, until it is overwritten or the episode ends."""
+
+    saved = ("slots", "weights")
+
+    def __init__(self, anatomy: Anatomy) -> None:
+        super().__init__(anatomy)
+        self.slots = np.zeros((self.sizes.cells, self.sizes.active), np.float32)
+        self.weights = np.zeros_like(self.slots)
+
+    def hold(self, observation: Observation, belief: Belief) -> Cells:
+        """Apply the gates that were executed on last tick's belief, and show the cells not hidden."""
+        gates, active = np.rint(observation.gates), self.sizes.active
+        sound = not (observation.gap or observation.stale or belief.stale or belief.blank)
+        written = (gates == Gate.WRITE.value) & sound
+        if written.any():
+            self.slots[written] = (belief.slots[-active:] - self.anatomy.tree.first_slot[-2]).clip(0)
+            self.weights[written] = belief.weights[-active:]
+        shown = self.weights * (gates != Gate.HIDE.value)[:, None]
+        if observation.ends_episode:
+            self.weights[:] = 0
+        return Cells(self.sizes, written=written.sum(), shown=shown.sum(), slots=self.slots, weights=shown)

@@ -1,0 +1,85 @@
+"""Judging a frozen brain on fresh attempts, beside drivers that do not learn."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from statistics import fmean
+from typing import Any
+
+from tqdm import trange
+
+from sapience_ros.body.robot_file import load_robot
+from sapience_ros.brain.brain import Brain
+from sapience_ros.runs.folder import RunFolder, new_manifest
+from sapience_ros.worlds.drivers import DriverTask, random_driver, straight_driver
+from sapience_ros.worlds.tasks import GymTask, RobotTask, Task, make_gym
+
+LONGEST_ATTEMPT_TICKS = 5000
+
+
+@dataclass
+class Attempt:
+    """One attempt, with its path and goal if the world has them."""
+
+    ticks: int = 0
+    reward: float = 0.0
+    outcome: float = 0.0
+    path: list[tuple[float, float]] = field(default_factory=list)
+    goal: Any = None
+
+
+def attempt(task: Task) -> Attempt:
+    """Run a task to the end of an attempt."""
+    result = Attempt()
+    world = task.simulation.world if isinstance(task, RobotTask | DriverTask) else None
+    result.goal = getattr(world, "goal", None)
+    while result.ticks < LONGEST_ATTEMPT_TICKS:
+        if world:
+            result.path.append(world.position())
+        observation, _ = task.tick()
+        result.ticks += 1
+        result.reward += observation.reward
+        result.outcome = observation.outcome
+        if observation.ends_episode:
+            break
+    return result
+
+
+def judge(name: str, task: Task, attempts: int) -> dict[str, Any]:
+    """Return one driver's figures."""
+    results = [attempt(task) for _ in trange(attempts, unit="attempt", desc=name, leave=False)]
+    scored = any(result.outcome for result in results)
+    return {
+        "attempts": attempts,
+        "succeeded": sum(result.outcome > 0 for result in results) if scored else None,
+        "mean_return": round(fmean(result.reward for result in results), 2),
+        "mean_ticks": round(fmean(result.ticks for result in results), 1),
+    }
+
+
+def evaluate(folder: RunFolder, attempts: int, seed: int) -> dict[str, dict[str, Any]]:
+    """Return the figures of a run's brain and of the baselines, by name. The run is not changed."""
+    brain = Brain.from_checkpoint(folder.latest())
+    brain.learning = False
+    tasks: dict[str, Task]
+    if folder.gym_file.exists():
+        tasks = {"brain": GymTask(brain, make_gym(folder.gym_file.read_text().strip()), 10**9 + seed)}
+    else:
+        robot = load_robot(folder.robot_file)
+        folder.resume(new_manifest(robot, seed))
+        tasks = {
+            "brain": RobotTask(brain, robot, seed, fresh=True),
+            "random": DriverTask(random_driver(seed), robot, seed),
+        }
+        if robot.simulator and robot.simulator.world == "arena" and brain.sizes.motors == 2:
+            tasks["straight to the goal"] = DriverTask(straight_driver, robot, seed)
+    return {name: judge(name, task, attempts) for name, task in tasks.items()}
+
+
+def describe(figures: dict[str, dict[str, Any]]) -> str:
+    """Return the figures as lines of text."""
+    lines = []
+    for name, row in figures.items():
+        goals = "" if row["succeeded"] is None else f"{row['succeeded']:3} of {row['attempts']} succeeded, "
+        lines.append(f"{name:>20}: {goals}mean return {row['mean_return']:.1f}")
+    return "\n".join(lines)

@@ -1,0 +1,225 @@
+"""The `sapience` command. Each subcommand imports what it needs, so that `--help` is quick."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from sapience_ros.body.names import NAMESPACE
+from sapience_ros.body.robot_file import load_robot
+from sapience_ros.brain.errors import SapienceError
+from sapience_ros.nodes.options import NODES, REFUSED, Options
+from sapience_ros.runs.folder import RunFolder, default_folder, new_manifest, unused_folder
+
+DEMO_TICKS = 7000
+FRESH_ATTEMPTS = 50
+
+app = typer.Typer(
+    help="A software brain that lets a ROS 2 robot learn a task by itself.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+ROBOT_HELP = "A robot file, or the name of a shipped one."
+Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The folder of a run.")]
+Out = Annotated[
+    Path | None,
+    typer.Option(help="The run's folder; a brain there is resumed. [default: under runs/]"),
+]
+Seed = Annotated[
+    int, typer.Option(min=0, max=2**31 - 1, help="The seed of a new brain and of the simulator.")
+]
+Attempts = Annotated[int, typer.Option(min=1, help="How many fresh attempts to judge it on.")]
+Json = Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")]
+Namespace = Annotated[str, typer.Option(help="The namespace of the brain's topics.")]
+SimTime = Annotated[bool, typer.Option("--use-sim-time", help="Follow /clock.")]
+
+
+def _finish(folder: RunFolder, *, as_json: bool, evaluation: dict[str, dict[str, Any]] | None = None) -> None:
+    """Write the report and print the run's figures."""
+    from sapience_ros.cli.evaluation import describe
+    from sapience_ros.cli.report import write_report
+    from sapience_ros.cli.training import summary
+
+    write_report(folder, evaluation)
+    figures = summary(folder)
+    if as_json:
+        print(json.dumps(figures | ({"evaluation": evaluation} if evaluation else {})))
+        return
+    print(
+        f"{figures['ticks']:,} ticks and {figures['attempts']} attempts; {figures['recent']}".removesuffix(
+            "; "
+        )
+    )
+    if figures["competent_at"]:
+        print(f"18 of 20 were first reached at tick {figures['competent_at']:,}")
+    if evaluation:
+        print(f"Fresh attempts, with learning frozen:\n{describe(evaluation)}")
+    print(f"Checkpoint: {figures['checkpoint']}\nReport: {figures['report']}")
+
+
+@app.command()
+def demo(
+    ticks: Annotated[int, typer.Option(min=1, help="How long to learn.")] = DEMO_TICKS,
+    attempts: Attempts = FRESH_ATTEMPTS,
+    seed: Seed = 0,
+    out: Out = None,
+    as_json: Json = False,
+) -> None:
+    """Watch a simulated lidar robot learn from scratch over real ROS 2 topics, one process a node."""
+    from sapience_ros.cli.evaluation import evaluate
+    from sapience_ros.cli.running import run_graph
+
+    folder = RunFolder(out or unused_folder("demo"))
+    options = Options(robot="arena", out=str(folder.path), seed=seed, armed=True, lockstep=True, ticks=ticks)
+    completed = run_graph([[node] for node in NODES], options)
+    if folder.checkpoints():
+        _finish(
+            folder,
+            as_json=as_json,
+            evaluation=evaluate(folder, attempts, seed) if completed else None,
+        )
+
+
+@app.command()
+def run(
+    robot: Annotated[str, typer.Argument(help=ROBOT_HELP)],
+    sim: Annotated[bool, typer.Option("--sim", help="Also start the built-in simulator, armed.")] = False,
+    armed: Annotated[bool, typer.Option("--armed", help="Let the robot move from the start.")] = False,
+    out: Out = None,
+    ticks: Annotated[int, typer.Option(min=0, help="Stop after this many ticks; 0 for never.")] = 0,
+    seed: Seed = 0,
+    namespace: Namespace = NAMESPACE,
+    use_sim_time: SimTime = False,
+    as_json: Json = False,
+) -> None:
+    """Run the graph in real time until Ctrl-C, which stops the robot and saves."""
+    from sapience_ros.cli.running import run_graph
+
+    folder = RunFolder(out or default_folder(robot, simulated=sim, namespace=namespace))
+    options = Options(robot=robot, out=str(folder.path), seed=seed, armed=armed or sim, ticks=ticks)
+    groups = [["senses", *options.regions()], ["reflex"], *([["simulator"]] if sim else [])]
+    run_graph(groups, options, namespace, sim_time=use_sim_time)
+    if folder.checkpoints():
+        _finish(folder, as_json=as_json)
+
+
+@app.command()
+def train(
+    robot: Annotated[str | None, typer.Argument(help=ROBOT_HELP)] = None,
+    gym: Annotated[
+        str | None, typer.Option(metavar="ID", help="A Gymnasium task, instead of a robot.")
+    ] = None,
+    bag: Annotated[
+        Path | None, typer.Option(help="Learn from a ROS 2 bag, instead of the simulator.")
+    ] = None,
+    ticks: Annotated[
+        int | None,
+        typer.Option(min=1, help="How many more ticks. [default: 10000, or the whole bag]"),
+    ] = None,
+    seed: Seed = 0,
+    out: Out = None,
+    namespace: Namespace = NAMESPACE,
+    as_json: Json = False,
+) -> None:
+    """Train in this process, with no ROS, as fast as it goes."""
+    from sapience_ros.brain.brain import Brain
+    from sapience_ros.cli import training
+    from sapience_ros.worlds.bags import Bag, BagTask
+    from sapience_ros.worlds.simulation import build_world
+    from sapience_ros.worlds.tasks import GymTask, RobotTask, make_gym
+
+    if bool(robot) == bool(gym) or (gym and bag):
+        raise SapienceError("give either ROBOT, with or without --bag, or --gym ID")
+    folder = RunFolder(
+        out or default_folder(robot or gym or "", simulated=bool(robot and not bag), namespace=namespace)
+    )
+    if robot is None:
+        env = make_gym(gym or "")
+        new = Brain.for_spaces(env.observation_space, env.action_space, seed).manifest()
+        with folder.claimed():
+            folder.keep_gym(gym or "", new)
+            training.train(
+                folder, new, lambda brain: GymTask(brain, env, seed + brain.ticks), ticks or 10_000
+            )
+    else:
+        body = load_robot(robot)
+        recording = Bag(bag, body, namespace) if bag else None
+        if recording is None:
+            build_world(body, seed)
+        with folder.claimed():
+            folder.keep_robot(robot, new := new_manifest(body, seed))
+            if recording:
+                training.train(
+                    folder,
+                    new,
+                    lambda brain: BagTask(brain, recording),
+                    min(ticks or recording.ticks, recording.ticks),
+                )
+            else:
+                training.train(folder, new, lambda brain: RobotTask(brain, body, seed), ticks or 10_000)
+    _finish(folder, as_json=as_json)
+
+
+@app.command(name="eval")
+def evaluate(
+    folder: Folder,
+    attempts: Attempts = FRESH_ATTEMPTS,
+    seed: Seed = 0,
+    as_json: Json = False,
+) -> None:
+    """Judge a run's brain, frozen, on fresh simulated attempts beside drivers that do not learn."""
+    from sapience_ros.cli import evaluation
+
+    figures = evaluation.evaluate(RunFolder(folder), attempts, seed)
+    print(json.dumps(figures) if as_json else evaluation.describe(figures))
+
+
+@app.command()
+def report(folder: Folder, as_json: Json = False) -> None:
+    """Write a run's HTML report again."""
+    _finish(RunFolder(folder), as_json=as_json)
+
+
+@app.command()
+def doctor(
+    robot: Annotated[str | None, typer.Argument(help=ROBOT_HELP + " Without it, one is drafted.")] = None,
+    namespace: Namespace = NAMESPACE,
+    use_sim_time: SimTime = False,
+    as_json: Json = False,
+) -> None:
+    """Check a robot file against the live graph, and say how to mend each problem. It never moves the robot."""
+    from sapience_ros.cli.running import require_ros
+
+    body = load_robot(robot) if robot else None
+    require_ros()
+    from sapience_ros.nodes.doctor import examine
+    from sapience_ros.nodes.draft import draft
+
+    if body is None:
+        text = draft(namespace)
+        print(json.dumps({"draft": text}) if as_json else text)
+        return
+    findings = examine(body, namespace, sim_time=use_sim_time)
+    if as_json:
+        print(json.dumps([finding._asdict() for finding in findings]))
+    else:
+        print("\n".join(f"{'ok ' if f.ok else 'BAD'} {f.key}: {f.text}" for f in findings))
+    raise typer.Exit(not all(finding.ok for finding in findings))
+
+
+def main() -> None:
+    """Run the command. What the user can mend is one line, with no traceback."""
+    try:
+        app()
+    except (SapienceError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(REFUSED)
+
+
+if __name__ == "__main__":
+    main()

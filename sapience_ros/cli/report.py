@@ -1,0 +1,132 @@
+"""One self-contained HTML page about a run."""
+
+from __future__ import annotations
+
+import base64
+import io
+from importlib import resources
+from typing import Any
+
+import jinja2
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import Circle, Rectangle
+
+from sapience_ros.body.robot import Robot
+from sapience_ros.body.robot_file import load_robot
+from sapience_ros.brain.brain import Brain
+from sapience_ros.cli.evaluation import attempt
+from sapience_ros.cli.training import RECENT, summary
+from sapience_ros.runs.folder import RunFolder
+from sapience_ros.runs.journal import ATTEMPTS, read_journal
+from sapience_ros.worlds import arena
+from sapience_ros.worlds.tasks import RobotTask
+
+PATHS = 8
+COLOURS = {1: "tab:green", -1: "tab:red", 0: "tab:blue"}
+
+# Each panel's title, and for each of its curves the journal's topic and field, and a label.
+PANELS = {
+    "Belief network: kernels": [("belief", "kernels", "")],
+    "Belief network: curiosity": [
+        ("curiosity", "information_gain", "information gain (bits)"),
+        ("curiosity", "novelty", "novelty"),
+    ],
+    "Belief network: world model's error": [("experience", "model_error", "")],
+    "Sequential memory: prediction error": [("prediction", "error", "")],
+    "Working memory: cells a tick": [("cells", "written", "written"), ("cells", "shown", "read")],
+    "Serial decision maker": [("choice", "value", "value"), ("choice", "dopamine", "dopamine")],
+    "Parallel decision memory: confidence": [("habit", "confidence", "")],
+    "Who drove: share of ticks": [
+        ("executed", source, source) for source in ("deliberate", "habit", "teleop", "recovery", "stop")
+    ],
+    "Exploration: share of ticks": [("choice", "explore_next", "")],
+}
+
+
+def _image(figure: Figure) -> str:
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format="png", dpi=100)
+    return base64.b64encode(buffer.getvalue()).decode()
+
+
+def _learning_curve(folder: RunFolder) -> Figure:
+    figure = Figure((11, 3.2), layout="constrained")
+    left, right = figure.subplots(1, 2)
+    attempts = read_journal(folder.journal, ATTEMPTS)
+    ticks, outcomes = [a["tick"] for a in attempts], np.array([a["outcome"] for a in attempts], int)
+    left.scatter(ticks, [a["reward"] for a in attempts], s=12, c=[COLOURS[outcome] for outcome in outcomes])
+    left.set(title="Return of each attempt" + bool(outcomes.any()) * " (green succeeded)", xlabel="tick")
+    if outcomes.any():
+        right.plot(ticks, np.convolve(outcomes > 0, np.ones(RECENT))[: len(ticks)])
+        right.set(
+            title=f"Successes in the last {RECENT} attempts",
+            ylim=(0, RECENT + 0.5),
+            yticks=range(0, RECENT + 1, 5),
+        )
+    else:
+        rows = read_journal(folder.journal, "observation")
+        right.plot([row["tick"] for row in rows], [row["reward"] for row in rows])
+        right.set(title="Mean reward a tick")
+    right.set(xlabel="tick")
+    return figure
+
+
+def _draw_paths(axes: Axes, title: str, brain: Brain, robot: Robot) -> None:
+    task = RobotTask(brain, robot, seed=0, fresh=True)
+    if isinstance(world := task.simulation.world, arena.Arena):
+        side = arena.HALF_SIDE_M
+        axes.add_patch(Rectangle((-side, -side), 2 * side, 2 * side, fill=False))
+        for x, y in world.pillars:
+            axes.add_patch(Circle((x, y), arena.PILLAR_RADIUS_M, color="0.6"))
+    results = [attempt(task) for _ in range(PATHS)]
+    for number, result in enumerate(results):
+        axes.plot(*np.transpose(result.path), color=f"C{number}", marker="o", markevery=[0], markersize=4)
+        if result.outcome < 0:
+            axes.plot(*result.path[-1], "x", color=f"C{number}", markersize=9)
+        if result.goal is not None:
+            axes.plot(*result.goal, "*", color=f"C{number}", markersize=11)
+    if any(result.outcome for result in results):
+        title += f": {sum(result.outcome > 0 for result in results)} of {PATHS} succeeded"
+    axes.set(title=title, aspect="equal", xlabel="m", ylabel="m")
+
+
+def _paths(folder: RunFolder, robot: Robot) -> Figure:
+    figure = Figure((11, 5.4), layout="constrained")
+    before, after = figure.subplots(1, 2, sharex=True, sharey=True)
+    trained = Brain.from_checkpoint(folder.latest())
+    trained.learning = False
+    _draw_paths(before, "A new brain's first attempts", Brain(robot.shape(), robot.brain), robot)
+    _draw_paths(after, "This brain, frozen", trained, robot)
+    return figure
+
+
+def _regions(folder: RunFolder) -> Figure:
+    figure = Figure((11, 7.5), layout="constrained")
+    for axes, (title, curves) in zip(figure.subplots(3, 3, sharex=True).flat, PANELS.items(), strict=True):
+        for topic, field, label in curves:
+            rows = read_journal(folder.journal, topic)
+            axes.plot([row["tick"] for row in rows], [row[field] for row in rows], label=label)
+        axes.set_title(title, fontsize=10)
+        if len(curves) > 1:
+            axes.legend(fontsize=8)
+    figure.supxlabel("tick", fontsize=10)
+    return figure
+
+
+def write_report(folder: RunFolder, evaluation: dict[str, dict[str, Any]] | None = None) -> None:
+    """Write the folder's report."""
+    rate_hz = folder.latest().manifest.shape.rate_hz
+    robot = load_robot(folder.robot_file) if folder.robot_file.exists() else None
+    template = resources.files("sapience_ros.cli").joinpath("report.html").read_text("utf-8")
+    page = jinja2.Template(template, autoescape=True).render(
+        name=folder.path.resolve().name,
+        rate_hz=rate_hz,
+        summary=summary(folder),
+        evaluation=evaluation,
+        curve=_image(_learning_curve(folder)),
+        paths=_image(_paths(folder, robot)) if robot and robot.simulator else None,
+        regions=_image(_regions(folder)),
+    )
+    folder.report.write_text(page, "utf-8")

@@ -1,0 +1,70 @@
+"""Running the graph of ROS 2 nodes from the command line."""
+
+from __future__ import annotations
+
+import importlib.util
+import os
+import sys
+import time
+from collections.abc import Sequence
+
+from tqdm import tqdm
+
+from sapience_ros.body.names import NAMESPACE
+from sapience_ros.body.robot_file import load_robot
+from sapience_ros.brain.errors import SapienceError
+from sapience_ros.brain.warm_up import warm_up
+from sapience_ros.cli.training import noting_signals, recent
+from sapience_ros.nodes.graph import Graph
+from sapience_ros.nodes.isolation import private_environment
+from sapience_ros.nodes.options import Options
+from sapience_ros.runs.folder import RunFolder, new_manifest
+from sapience_ros.runs.journal import ATTEMPTS, read_journal
+from sapience_ros.worlds.simulation import build_world
+
+POLL_S = 0.25
+
+
+def require_ros() -> None:
+    """Raise unless ROS 2 can be imported."""
+    if importlib.util.find_spec("rclpy") is None:
+        raise SapienceError("this needs ROS 2: source its setup.bash, or run `make setup` for the wheels")
+
+
+def run_graph(
+    groups: Sequence[Sequence[str]],
+    options: Options,
+    namespace: str = NAMESPACE,
+    *,
+    sim_time: bool = False,
+) -> bool:
+    """Run a graph with a progress bar. Return False if the user interrupted it."""
+    require_ros()
+    robot, folder = load_robot(options.robot), RunFolder(options.out)
+    if any("simulator" in group for group in groups):
+        build_world(robot, options.seed).readings()
+        os.environ.update(private_environment())
+        print(
+            f"The simulation is on this machine only, in ROS_DOMAIN_ID={os.environ['ROS_DOMAIN_ID']}.",
+            file=sys.stderr,
+        )
+    with folder.claimed():  # refuse here, in one line, what every node would refuse
+        first = folder.resume(new_manifest(robot, options.seed)).manifest.ticks
+    warm_up()
+    graph = Graph(groups, options, namespace, "warn" if options.lockstep else "info", sim_time=sim_time)
+    with (
+        noting_signals() as interrupts,
+        graph,
+        tqdm(total=options.ticks or None, unit="tick", desc="learning") as bar,
+    ):
+        while not interrupts and graph.running():
+            time.sleep(POLL_S)
+            blocks = read_journal(folder.journal, "observation", last_bytes=10_000)
+            if blocks and blocks[-1]["tick"] > first + bar.n:
+                bar.set_postfix_str(
+                    recent(read_journal(folder.journal, ATTEMPTS, last_bytes=10_000)), refresh=False
+                )
+                bar.update(int(blocks[-1]["tick"]) - first - bar.n)
+    if folder.ticks() == first and not interrupts:
+        raise SapienceError(f"the run ended without saving anything in {folder.path}")
+    return not interrupts

@@ -1,0 +1,94 @@
+"""Training in one process, as fast as it goes."""
+
+from __future__ import annotations
+
+import contextlib
+import signal
+import time
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from statistics import fmean
+from typing import Any
+
+from tqdm import tqdm
+
+from sapience_ros.brain.brain import Brain
+from sapience_ros.brain.checkpoint import Manifest
+from sapience_ros.brain.warm_up import warm_up
+from sapience_ros.runs.folder import RunFolder
+from sapience_ros.runs.journal import ATTEMPTS, Journal, Row, read_journal
+from sapience_ros.worlds.tasks import Task
+
+CHECKPOINT_S = 60.0
+RECENT, NEEDED = 20, 18
+
+
+def recent(attempts: Sequence[Row]) -> str:
+    """Describe the last few attempts."""
+    last = list(attempts)[-RECENT:]
+    if any(attempt["outcome"] for attempt in last):
+        return f"{sum(attempt['outcome'] > 0 for attempt in last)} of the last {len(last)} succeeded"
+    return f"mean return {fmean(attempt['reward'] for attempt in last):.1f}" if last else ""
+
+
+def competent_at(attempts: Sequence[Row]) -> int | None:
+    """Return the tick at which 18 of the last 20 attempts had first succeeded."""
+    window: deque[bool] = deque(maxlen=RECENT)
+    for attempt in attempts:
+        window.append(attempt["outcome"] > 0)
+        if len(window) == RECENT and sum(window) >= NEEDED:
+            return int(attempt["tick"])
+    return None
+
+
+def summary(folder: RunFolder) -> dict[str, Any]:
+    """Return the main figures of a run."""
+    attempts = read_journal(folder.journal, ATTEMPTS)
+    return {
+        "ticks": folder.ticks(),
+        "attempts": len(attempts),
+        "recent": recent(attempts),
+        "competent_at": competent_at(attempts),
+        "checkpoint": str(folder.checkpoints()[-1]),
+        "report": str(folder.report),
+    }
+
+
+@contextlib.contextmanager
+def noting_signals() -> Iterator[list[int]]:
+    """Collect SIGINT and SIGTERM in a list, so that a tick or a save is never cut in half."""
+    noted: list[int] = []
+    before = {
+        number: signal.signal(number, lambda number, _: noted.append(number))
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+    }
+    try:
+        yield noted
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+def train(folder: RunFolder, new: Manifest, make_task: Callable[[Brain], Task], ticks: int) -> None:
+    """Train the brain in a claimed folder, or a new one, for some more ticks or until interrupted."""
+    brain = Brain.from_checkpoint(folder.resume(new))
+    task, journal, saved_s = make_task(brain), Journal(folder.journal), time.monotonic()
+    warm_up()
+    with noting_signals() as interrupts, tqdm(total=ticks, unit="tick", desc="learning") as bar:
+        for _ in range(ticks):
+            observation, executed = task.tick()
+            executed.tick = observation.tick
+            for topic, value in (brain.signals | {"executed": executed}).items():
+                journal.note(topic, value)
+            if observation.ends_episode:
+                bar.set_postfix_str(recent(journal.attempts), refresh=False)
+            bar.update()
+            if interrupts:
+                break
+            if time.monotonic() > saved_s + CHECKPOINT_S:
+                saved_s = time.monotonic()
+                try:
+                    folder.save(brain.checkpoint())
+                except OSError as error:
+                    bar.write(f"could not save, so the last checkpoint stays: {error}")
+        folder.save(brain.checkpoint())

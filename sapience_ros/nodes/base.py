@@ -1,0 +1,168 @@
+"""What all the nodes share: their options, their topics and how they start and stop."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Callable
+from typing import Any
+
+from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.clock import Clock, ClockType
+from rclpy.node import Node
+from rclpy.parameter import Parameter
+from rclpy.publisher import Publisher
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.timer import Timer
+from std_msgs.msg import Float32, Float32MultiArray
+
+from sapience_ros.body.names import NAMESPACE, robot_topic
+from sapience_ros.body.robot_file import load_robot
+from sapience_ros.body.sensors import Message
+from sapience_ros.brain.anatomy import Anatomy
+from sapience_ros.brain.errors import SapienceError
+from sapience_ros.brain.signals import Done, Signal
+from sapience_ros.brain.wiring import PLOTS, TOPICS, readers
+from sapience_ros.nodes import wire
+from sapience_ros.nodes.messages import message_class
+from sapience_ros.nodes.options import NODES, Options, parse_options
+from sapience_ros.nodes.wire import Header
+from sapience_ros.runs.folder import RunFolder, default_folder
+from sapience_ros.runs.journal import Journal
+
+DEPTH = 4
+HOUSEKEEPING_S = 0.1
+WARN_EVERY_S = 5.0
+LINGER_S = 2.0
+
+
+class SapienceNode(Node):
+    """A node of the graph. It reads its options and the robot file as it is built."""
+
+    def __init__(self, name: str, *, needs_ros_time: bool = False) -> None:
+        # Following a fast /clock is costly, so only the nodes that need it do.
+        overrides = [] if needs_ros_time else [Parameter("use_sim_time", value=False)]
+        super().__init__(name, namespace=NAMESPACE, parameter_overrides=overrides)
+        self.role = name
+        self.options = self._declare_options()
+        self.robot = load_robot(self.options.robot)
+        self.anatomy = Anatomy(self.robot.shape(), self.robot.brain, self.options.seed)
+        self.sizes = self.anatomy.sizes
+        self.period_s = 1 / self.robot.rate_hz
+        default = default_folder(self.options.robot, simulated=False, namespace=self.get_namespace())
+        self.folder = RunFolder(self.options.out or default)
+        self.journal = Journal(self.folder.journal)
+        self.steady = Clock(clock_type=ClockType.STEADY_TIME)
+        self.leaving_since_s = math.inf
+        self._writers: dict[str, Publisher] = {}
+        self._plots: dict[str, Publisher] = {}
+        self._warned_s: dict[str, float] = {}
+        self.create_timer(HOUSEKEEPING_S, self.keep_house, clock=self.steady)
+
+    def _declare_options(self) -> Options:
+        values = {
+            name: self.declare_parameter(
+                name,
+                field.default,
+                ParameterDescriptor(description=field.description, read_only=True, dynamic_typing=True),
+            ).value
+            for name, field in Options.model_fields.items()
+        }
+        options = parse_options(values)
+        if not options.robot:
+            raise SapienceError("name a robot file, as in --ros-args -p robot:=arena")
+        return options
+
+    def keep_house(self) -> None:
+        """Do what is needed a few times a second, on the steady clock."""
+
+    def leave(self) -> None:
+        """Begin to shut down."""
+        self.leaving_since_s = min(self.leaving_since_s, time.monotonic())
+
+    def finished(self) -> bool:
+        """Whether the node has nothing left to do."""
+        return time.monotonic() > self.leaving_since_s + LINGER_S
+
+    def close(self) -> None:
+        """Do the last things, however the run ended."""
+
+    def warn(self, text: str) -> None:
+        """Log a warning, but the same one only every few seconds."""
+        now = time.monotonic()
+        self._warned_s = {said: when for said, when in self._warned_s.items() if now - when < WARN_EVERY_S}
+        if text not in self._warned_s:
+            self._warned_s[text] = now
+            self.get_logger().warning(text)
+
+    def alarm(self, callback: Callable[[], None]) -> Callable[[float | None], None]:
+        """Return a function that sets a deadline some seconds ahead, or with None clears it."""
+        timer: Timer = self.create_timer(self.period_s, callback, clock=self.steady)
+        timer.cancel()
+
+        def set_alarm(seconds: float | None) -> None:
+            if seconds is None:
+                timer.cancel()
+            else:
+                timer.timer_period_ns = max(int(seconds * 1e9), 10_000)
+                timer.reset()
+
+        return set_alarm
+
+    def write(self, topic: str) -> None:
+        """Become the writer of a signal, and of the scalars that are plotted from it."""
+        self._writers[topic] = self.create_publisher(Float32MultiArray, topic, DEPTH)
+        for name in PLOTS.get(topic, {}):
+            self._plots[name] = self.create_publisher(Float32, f"plot/{name}", DEPTH)
+
+    def send(self, topic: str, signal: Signal, header: Header) -> None:
+        """Publish a signal."""
+        self._writers[topic].publish(wire.encode(signal, header))
+
+    def record(self, topic: str, signal: Signal) -> None:
+        """Put a signal in the journal, and publish its named scalars if anyone listens."""
+        self.journal.note(topic, signal)
+        for name, field in PLOTS.get(topic, {}).items():
+            if self._plots[name].get_subscription_count():
+                self._plots[name].publish(Float32(data=getattr(signal, field)))
+
+    def announce(self, topic: str, tick: int) -> None:
+        """Say on `done` or `ready` that this node has got so far."""
+        self.send(topic, Done(self.sizes, node=NODES.index(self.role)), Header(tick))
+
+    def read(self, topic: str, callback: Callable[[Any, Header | None], None]) -> None:
+        """Call back with each well-formed signal on a topic."""
+        kind = TOPICS.get(topic, Done)
+
+        def receive(message: Float32MultiArray) -> None:
+            try:
+                signal, header = wire.decode(message, kind, self.sizes)
+            except ValueError as error:
+                self.warn(f"dropped a message on {topic}: {error}")
+            else:
+                callback(signal, header)
+
+        self.create_subscription(
+            Float32MultiArray, topic, receive, DEPTH * (1 if topic in TOPICS else len(NODES))
+        )
+
+    def matched(self) -> bool:
+        """Whether every node that reads this one's signals has been found. Until then, they are lost."""
+        running = {"senses", "reflex", *self.options.regions()}
+        for topic, writer in self._writers.items():
+            expected = len(readers(topic) & running) + (
+                self.options.lockstep and topic in ("observation", "done")
+            )
+            if writer.get_subscription_count() < expected:
+                return False
+        return True
+
+    def robot_topic(self, topic: str) -> str:
+        """Return the full name of one of the robot file's topics."""
+        return robot_topic(self.get_namespace(), topic)
+
+    def listen(self, topic: str, kind: str, callback: Callable[[Message], None]) -> None:
+        """Subscribe to one of the robot's topics. Best effort matches every publisher's QoS."""
+        reliability = ReliabilityPolicy.RELIABLE if self.options.lockstep else ReliabilityPolicy.BEST_EFFORT
+        qos = QoSProfile(depth=DEPTH, reliability=reliability, durability=DurabilityPolicy.VOLATILE)
+        self.create_subscription(message_class(kind), self.robot_topic(topic), callback, qos)

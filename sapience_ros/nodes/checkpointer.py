@@ -1,0 +1,74 @@
+"""The one writer of a graph's checkpoints. It lives in `senses`, and works off the control path."""
+
+from __future__ import annotations
+
+import time
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+
+from sapience_ros.brain.checkpoint import Manifest
+from sapience_ros.brain.errors import SapienceError
+from sapience_ros.nodes.base import SapienceNode
+from sapience_ros.runs.assembly import assemble, clear_parts
+
+PROMISE_S = 1.5  # a region that has not promised its part by then is absent
+
+
+class Checkpointer:
+    """Flags a tick, notes which regions took a snapshot of it, and joins their parts."""
+
+    def __init__(self, node: SapienceNode, manifest: Manifest) -> None:
+        self.node, self.manifest = node, manifest
+        self.requested = False
+        self.failed = False
+        self._due_s = time.monotonic() + node.options.checkpoint_s
+        self._flagged_s: float | None = None
+        self._promised: set[str] = set()
+        self._writer = ThreadPoolExecutor(1)
+        self._writing: Future[Path] | None = None
+        clear_parts(node.folder)
+
+    @property
+    def busy(self) -> bool:
+        """Whether a checkpoint is under way."""
+        return self._flagged_s is not None or self._writing is not None
+
+    def flags(self, tick: int, *, last: bool) -> bool:
+        """Whether this tick is to be saved. The `last` always is."""
+        now = time.monotonic()
+        if not last and (self.busy or not (self.requested or now >= self._due_s)):
+            return False
+        self.manifest = self.manifest.model_copy(update={"ticks": tick + 1})
+        self.requested, self._flagged_s, self._due_s = (
+            False,
+            now,
+            now + self.node.options.checkpoint_s,
+        )
+        self._promised = set()
+        return True
+
+    def promise(self, region: str, ticks: int) -> None:
+        """Note that a region has a snapshot from after so many ticks."""
+        if self._flagged_s is not None and ticks == self.manifest.ticks:
+            self._promised.add(region)
+
+    def keep_house(self) -> None:
+        """Start the writing once the promises are in, and say how it went."""
+        log = self.node.get_logger()
+        if self._writing and self._writing.done():
+            try:
+                log.info(f"saved {self._writing.result()}")
+                self.failed = False
+            except (OSError, SapienceError) as error:
+                log.error(f"could not save, so the last checkpoint stays: {error}")
+                self.failed = True
+            self._writing = None
+        if self._writing or self._flagged_s is None:
+            return
+        if (
+            self._promised >= set(self.node.options.regions())
+            or time.monotonic() > self._flagged_s + PROMISE_S
+        ):
+            self._flagged_s = None
+            if self._promised:
+                self._writing = self._writer.submit(assemble, self.node.folder, self.manifest, self._promised)

@@ -1,0 +1,105 @@
+"""Starting a graph's processes without `ros2 launch`, and keeping them alive."""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+import uuid
+from collections.abc import Sequence
+from types import TracebackType
+
+from sapience_ros.body.names import NAMESPACE, checked_namespace
+from sapience_ros.brain.errors import SapienceError
+from sapience_ros.nodes.options import REFUSED, Options
+
+EXIT_PATIENCE_S = 40.0
+RESPAWN_DELAY_S = 0.5
+_PR_SET_PDEATHSIG = 1
+
+
+def ros_arguments(
+    options: Options, namespace: str = NAMESPACE, log_level: str = "info", *, sim_time: bool = False
+) -> list[str]:
+    """Return the command-line arguments that give a node its options. Values go as JSON, so text stays text."""
+    arguments = [
+        "--ros-args",
+        "-r",
+        f"__ns:={checked_namespace(namespace)}",
+        "--log-level",
+        log_level,
+    ]
+    for name, value in {**options.model_dump(), "use_sim_time": sim_time}.items():
+        arguments += ["-p", f"{name}:={json.dumps(value, ensure_ascii=False)}"]
+    return arguments
+
+
+def _end_with_parent() -> None:
+    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
+
+
+class Graph:
+    """Child processes, each with one or more nodes. Leaving the `with` block stops and saves."""
+
+    def __init__(
+        self,
+        groups: Sequence[Sequence[str]],
+        options: Options,
+        namespace: str = NAMESPACE,
+        log_level: str = "info",
+        *,
+        sim_time: bool = False,
+    ) -> None:
+        self.options = options.model_copy(update={"launch_id": uuid.uuid4().hex})
+        self._arguments = ros_arguments(self.options, namespace, log_level, sim_time=sim_time)
+        self._groups = [tuple(group) for group in groups]
+        self.processes: dict[tuple[str, ...], subprocess.Popen[bytes]] = {}
+        self._started_s: dict[tuple[str, ...], float] = {}
+
+    def __enter__(self) -> Graph:
+        for group in self._groups:
+            self._spawn(group)
+        return self
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        trace: TracebackType | None,
+    ) -> None:
+        for process in self.processes.values():
+            process.send_signal(signal.SIGTERM)
+            process.send_signal(signal.SIGCONT)
+        deadline = time.monotonic() + EXIT_PATIENCE_S
+        while time.monotonic() < deadline and any(p.poll() is None for p in self.processes.values()):
+            with contextlib.suppress(KeyboardInterrupt):  # a second Ctrl-C must not cut the save short
+                time.sleep(0.05)
+        for process in self.processes.values():
+            process.kill()
+            process.wait()
+
+    def running(self) -> bool:
+        """Respawn whatever has died, and return False once `senses` has ended the run."""
+        for group, process in list(self.processes.items()):
+            code = process.poll()
+            if code == 0 and "senses" in group:
+                return False
+            if code == REFUSED or (code and self.options.lockstep):
+                raise SapienceError(f"the run ended because {' and '.join(group)} did")
+            if code is not None and time.monotonic() > self._started_s[group] + RESPAWN_DELAY_S:
+                print(f"{' and '.join(group)} died; respawning", file=sys.stderr)
+                self._spawn(group)
+        return True
+
+    def _spawn(self, group: tuple[str, ...]) -> None:
+        self._started_s[group] = time.monotonic()
+        self.processes[group] = subprocess.Popen(
+            [sys.executable, "-m", "sapience_ros.nodes.main", *group, *self._arguments],
+            env={"OPENBLAS_NUM_THREADS": "1", **os.environ},
+            preexec_fn=_end_with_parent,
+        )

@@ -1,0 +1,73 @@
+"""Running nodes in this process: `python -m sapience_ros.nodes.main NODE... --ros-args -p robot:=ROBOT`."""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+import signal
+import sys
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import rclpy
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.signals import SignalHandlerOptions
+
+from sapience_ros.brain.errors import SapienceError
+from sapience_ros.brain.warm_up import warm_up
+from sapience_ros.brain.wiring import REGIONS
+from sapience_ros.nodes.base import SapienceNode
+from sapience_ros.nodes.options import REFUSED
+from sapience_ros.nodes.reflex_node import ReflexNode
+from sapience_ros.nodes.region_node import RegionNode
+from sapience_ros.nodes.senses_node import SensesNode
+from sapience_ros.nodes.simulator_node import SimulatorNode
+
+WAKE_S = 0.05
+
+BUILDERS: dict[str, Callable[[], SapienceNode]] = {
+    "senses": SensesNode,
+    **{name: partial(RegionNode, name) for name in REGIONS},
+    "reflex": ReflexNode,
+    "simulator": SimulatorNode,
+}
+
+
+def run_nodes(names: Sequence[str], ros_arguments: Sequence[str]) -> None:
+    """Spin some nodes until they finish. Any number of SIGINTs or SIGTERMs make them finish in order."""
+    signals: list[int] = []
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda number, _: signals.append(number))
+    if REGIONS.keys() & set(names):
+        warm_up()
+    rclpy.init(args=list(ros_arguments), signal_handler_options=SignalHandlerOptions.NO)
+    with contextlib.ExitStack() as stack:
+        stack.callback(rclpy.shutdown)
+        executor, nodes = SingleThreadedExecutor(), []
+        stack.callback(executor.shutdown)
+        for name in names:
+            nodes.append(node := BUILDERS[name]())
+            stack.callback(node.destroy_node)
+            stack.callback(node.close)
+            executor.add_node(node)
+        leaving = False
+        while not all(node.finished() for node in nodes):
+            executor.spin_once(WAKE_S)
+            if not leaving and (signals or any(node.finished() for node in nodes)):
+                leaving = True
+                for node in nodes:
+                    node.leave()
+
+
+def main(*names: str) -> None:
+    """Run the nodes that are named here or on the command line."""
+    names += tuple(itertools.takewhile(BUILDERS.__contains__, sys.argv[1:]))
+    try:
+        run_nodes(names, sys.argv)
+    except (SapienceError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(REFUSED)
+
+
+if __name__ == "__main__":
+    main()

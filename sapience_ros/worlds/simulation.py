@@ -1,0 +1,78 @@
+"""A robot file played by its built-in world, in one process and with no ROS."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from sapience_ros.body.reflex import Reflex
+from sapience_ros.body.robot import Robot
+from sapience_ros.body.senses import Senses
+from sapience_ros.body.sensors import Message
+from sapience_ros.brain.errors import SapienceError
+from sapience_ros.brain.signals import Executed, MotorCommand, Observation, Sizes, Source
+from sapience_ros.worlds.arena import Arena
+from sapience_ros.worlds.line_follower import LineFollower
+from sapience_ros.worlds.pendulum import Pendulum
+from sapience_ros.worlds.reacher import Reacher
+from sapience_ros.worlds.world import World
+
+WORLDS: dict[str, type[World]] = {
+    "arena": Arena,
+    "reacher": Reacher,
+    "line_follower": LineFollower,
+    "pendulum": Pendulum,
+}
+
+
+def build_world(robot: Robot, seed: int, tick: int = 0, *, fresh: bool = False) -> World:
+    """Return the world that plays a robot.
+
+    Its attempts depend on the `tick` that the brain starts from, so a resumed run meets new ones.
+    `fresh` attempts come from a random stream that training never uses.
+    """
+    if robot.simulator is None:
+        raise SapienceError(f"simulator: to be simulated, a robot needs a world: {', '.join(WORLDS)}")
+    name = robot.simulator.world
+    kind = WORLDS[name]
+    for topic, message_type in robot.subscriptions().items():
+        if kind.publishes.get(topic.lstrip("/")) != message_type:
+            raise SapienceError(
+                f"sensors: the {name} simulator has no {message_type} on {topic}; "
+                f"it publishes {', '.join(kind.publishes)}"
+            )
+    if getattr(robot.motors, "command", robot.motors.type) != kind.takes:
+        raise SapienceError(f"motors: the {name} simulator takes {kind.takes} commands")
+    return kind(robot, np.random.default_rng([seed, tick, fresh]))
+
+
+class Simulation:
+    """A world, with the same senses and reflex around it as the graph has."""
+
+    def __init__(self, robot: Robot, sizes: Sizes, world: World) -> None:
+        self.robot = robot
+        self.world = world
+        self.senses = Senses(robot, sizes)
+        self.reflex = Reflex(robot, sizes)
+        self.executed = Executed(sizes)
+        self._topics = {topic: topic.lstrip("/") for topic in robot.subscriptions()}
+        self.readings: dict[str, Message] = {}
+        self._now_s = 0.0
+
+    def observe(self) -> Observation:
+        """Read the sensors, to begin a tick."""
+        self.readings = readings = self.world.readings()
+        for topic, name in self._topics.items():
+            self.senses.receive(topic, readings[name], self._now_s)
+            self.reflex.receive(topic, readings[name], self._now_s)
+        return self.senses.observe(self.executed, self._now_s)
+
+    def act(self, observation: Observation, bids: Mapping[Source, MotorCommand]) -> None:
+        """Carry out the winning bid, to end a tick."""
+        self.executed = self.reflex.act(observation, bids, self._now_s)
+        if observation.ends_episode:
+            self.world.next_attempt()
+        else:
+            self.world.advance(self.reflex.command, 1 / self.robot.rate_hz)
+        self._now_s += 1 / self.robot.rate_hz

@@ -1,0 +1,55 @@
+"""What the built-in simulators have in common."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from typing import ClassVar
+
+import numpy as np
+
+from sapience_ros.body.robot import Robot
+from sapience_ros.body.sensors import Message
+from sapience_ros.brain.jit import Doubles
+
+
+class World(ABC):
+    """A simulated robot and its surroundings, which speaks in the fields of standard ROS messages.
+
+    Noise has a random stream of its own, so that one seed gives every driver the same attempts.
+    """
+
+    publishes: ClassVar[dict[str, str]]
+    takes: ClassVar[str]  # the motors' `type` or `command`
+
+    def __init__(self, robot: Robot, random: np.random.Generator) -> None:
+        self.random, self.noise = random, np.random.default_rng(random.integers(2**63))
+        self.robot = robot
+        self.reset()
+
+    def next_attempt(self) -> None:
+        """Set up what follows the end of an attempt."""
+        self.reset()
+
+    @abstractmethod
+    def reset(self) -> None:
+        """Put the robot at a fresh start, with a fresh goal."""
+
+    @abstractmethod
+    def advance(self, command: Doubles, seconds: float) -> None:
+        """Move under a command."""
+
+    @abstractmethod
+    def readings(self) -> dict[str, Message]:
+        """Return a message for each topic of `publishes`."""
+
+    @abstractmethod
+    def position(self) -> tuple[float, float]:
+        """Return where the robot (or its hand) is, in metres."""
+
+
+def drive(pose: Doubles, command: Doubles, seconds: float) -> Doubles:
+    """Return the pose (x, y, yaw) of a wheeled base after an arc at a forward and a turning speed."""
+    turn = command[1] * seconds
+    chord = command[0] * seconds * np.sinc(turn / (2 * np.pi))
+    heading = pose[2] + turn / 2
+    return np.array([pose[0] + chord * np.cos(heading), pose[1] + chord * np.sin(heading), pose[2] + turn])

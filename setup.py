@@ -1,0 +1,53 @@
+"""Builds with colcon and installs with pip."""
+
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+NAME = "sapience_ros"
+MESSAGES = ("std-msgs", "sensor-msgs", "geometry-msgs", "nav-msgs", "trajectory-msgs", "std-srvs")
+
+
+def files(pattern: str) -> list[str]:
+    """Return the files that match a pattern."""
+    return sorted(map(str, Path().glob(pattern)))
+
+
+setup(
+    name=NAME,
+    version="0.1.0",
+    description="A software brain that lets a ROS 2 robot learn a task by itself, on its own CPU",
+    license="Apache-2.0",
+    python_requires=">=3.10",
+    packages=find_packages(include=[f"{NAME}*"]),
+    package_data={f"{NAME}.cli": ["report.html"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
+        (f"share/{NAME}", ["package.xml"]),
+        (f"share/{NAME}/launch", files("launch/*.launch.py")),
+        (f"share/{NAME}/config", files("config/*")),
+        (f"share/{NAME}/msg", files("msg/*.msg")),
+        # pip cannot put entry points where `ros2 run` looks, so the nodes are shipped as data.
+        (f"lib/{NAME}", files("scripts/*")),
+    ],
+    entry_points={"console_scripts": [f"sapience = {NAME}.cli.main:main"]},
+    install_requires=[
+        "filelock>=3.6",
+        "gymnasium>=1.0",
+        "jinja2>=3.0",
+        "matplotlib>=3.6",
+        "numba>=0.59",
+        "numpy>=1.26",
+        "pydantic>=2.5",
+        "rosbags>=0.10",
+        "ruamel.yaml>=0.18",
+        "tqdm>=4.60",
+        "typer>=0.12",
+    ],
+    extras_require={
+        # Community wheels of ROS 2 Kilted. Never install them beside a sourced ROS 2.
+        "ros": ["ros-rclpy[fastrtps]", *(f"ros-{package}" for package in MESSAGES)],
+        "test": ["hypothesis", "mypy", "pytest", "ruff", "types-tqdm"],
+        "benchmarks": ["pyaogmaneo", "stable-baselines3"],
+    },
+)

@@ -1,0 +1,107 @@
+import json
+import zipfile
+
+import gymnasium
+import numpy as np
+import pytest
+from helpers import ROOT, robot, small_brain
+
+from sapience_ros import Brain, SapienceError
+from sapience_ros.brain import checkpoint
+from sapience_ros.worlds.tasks import GymTask, RobotTask
+
+
+def states(brain):
+    return {
+        (name, key): value for name, region in brain.regions.items() for key, value in region.state().items()
+    }
+
+
+@pytest.mark.parametrize("name", ["arena", "Pendulum-v1", "CartPole-v1"])
+def test_save_load_and_continue_equals_never_stopping(name, tmp_path):
+    def run(stops):
+        if name == "arena":
+            task = RobotTask(Brain(robot().shape(), seed=3), robot(), 3)
+        else:
+            env = gymnasium.make(name)
+            task = GymTask(Brain.for_spaces(env.observation_space, env.action_space, seed=3), env, 3)
+        commands = []
+        for tick in range(700):
+            if tick in stops:
+                task.brain.save(tmp_path / "brain")
+                task.brain = Brain.load(tmp_path / "brain")
+            commands.append(task.tick()[1].data)
+        return commands, states(task.brain)
+
+    np.testing.assert_equal(run({0, 1, 201, 333, 520}), run(set()))
+
+
+def test_format_1_opens_whole_and_acts_as_it_did():
+    path = ROOT / "test/brain/format-1.brain"
+    brain, saved = Brain.load(path), checkpoint.read_checkpoint(path)
+    for name, region in brain.regions.items():
+        arrays = {key: value for key, value in saved.arrays(name).items() if not key.startswith("signal.")}
+        np.testing.assert_equal(region.state(), arrays)
+    brain.learning = False
+    # It was trained to push a point on a line toward 0.
+    assert [np.sign(brain.step([place])[0]) for place in (-0.8, -0.4, 0.4, 0.8)] == [1, 1, -1, -1]
+
+
+def rewrite(path, change):
+    with zipfile.ZipFile(path) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    change(members)
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, data in members.items():
+            archive.writestr(name, data)
+
+
+def flip_a_byte(path):
+    data = bytearray(path.read_bytes())
+    data[len(data) // 3] ^= 0xFF
+    path.write_bytes(data)
+
+
+def pickled(members):
+    members["working_memory.npz"] = checkpoint.pack({"slots": np.array([print], object)})
+
+
+DAMAGE = {
+    "cut short": lambda path: path.write_bytes(path.read_bytes()[:-100]),
+    "damaged": flip_a_byte,
+    "not a checkpoint": lambda path: path.write_text("hello"),
+    "No such file": lambda path: path.unlink(),
+    "partial.*serial_decision": lambda path: rewrite(
+        path, lambda members: members.pop("serial_decision.npz")
+    ),
+    "format 2": lambda path: rewrite(
+        path, lambda members: members.update({"manifest.json": json.dumps({"format": 2})})
+    ),
+    "does not fit": lambda path: rewrite(
+        path,
+        lambda members: members.update({"working_memory.npz": members["sequential_memory.npz"]}),
+    ),
+    "plain arrays": lambda path: rewrite(path, pickled),
+}
+
+
+@pytest.mark.parametrize("cause", DAMAGE)
+def test_a_bad_checkpoint_is_refused_with_the_cause(cause, tmp_path):
+    small_brain().save(path := tmp_path / "brain")
+    DAMAGE[cause](path)
+    with pytest.raises(SapienceError, match=cause):
+        Brain.load(path)
+
+
+def test_a_failed_save_keeps_the_old_file(tmp_path, monkeypatch):
+    def full_disk(_):
+        raise OSError(28, "No space left on device")
+
+    brain = small_brain()
+    brain.save(path := tmp_path / "brain")
+    brain.step([0, 0])
+    monkeypatch.setattr(checkpoint.os, "fsync", full_disk)
+    with pytest.raises(OSError, match="No space"):
+        brain.save(path)
+    assert Brain.load(path).ticks == 0
+    assert list(tmp_path.iterdir()) == [path]

@@ -1,0 +1,99 @@
+import numpy as np
+import pytest
+from helpers import small_brain
+
+from sapience_ros.brain.dopamine import Dopamine
+from sapience_ros.brain.priority import arbitrate
+from sapience_ros.brain.serial_decision import SerialDecision
+from sapience_ros.brain.signals import MotorCommand, Sizes, Source
+
+
+def answer_cues(brain, ticks, right, seed=0):
+    """One of two cues a tick, and a reward for the level that `right` gives it. Return what happened."""
+    random, reward, log = np.random.default_rng(seed), 0.0, []
+    for cue in random.integers(2, size=ticks):
+        reward = float(brain.step([cue], reward)[0] == right(cue))
+        log.append((reward, brain.signals["executed"].source == Source.HABIT))
+    return np.array(log)
+
+
+def test_dopamine_bursts_when_unpredicted_and_dips_on_omission():
+    brain = small_brain(1, motors=(2,), kind="symbols")
+
+    def trial(reward):
+        for step in range(4):
+            brain.step([step])
+        brain.step([4], reward, terminated=True)
+        return brain.signals["choice"].dopamine
+
+    trial(0.0)
+    assert trial(1.0) > 0.9
+    for _ in range(100):
+        trial(1.0)
+    assert abs(trial(1.0)) < 0.1
+    assert trial(0.0) < -0.9
+
+
+def test_the_actor_follows_whichever_dopamine_it_is_given():
+    class Contrary(Dopamine):
+        def release(self, step):
+            return -step.reward
+
+    scores = []
+    for dopamine in (None, Contrary()):
+        brain = small_brain(
+            1,
+            motors=(2,),
+            kind="symbols",
+            serial_decision={"stretches": 0, "actor_rate": 0.1, "critic_rate": 0, "impatience": 0},
+        )
+        brain.regions["serial_decision"] = SerialDecision(brain.anatomy, dopamine)
+        scores.append(answer_cues(brain, 1000, lambda cue: 2 * cue - 1)[-200:, 0].mean())
+    assert scores[0] > 0.8
+    assert scores[1] < 0.2
+
+
+def test_the_habit_takes_over_a_practised_task_and_hands_it_back():
+    brain = small_brain(1, motors=(2,), kind="symbols", serial_decision={"probes_s": 20, "replay_ticks": 300})
+    practice = answer_cues(brain, 1200, lambda cue: 2 * cue - 1)
+    assert practice[:10, 1].sum() == 0
+    assert practice[-200:, 0].mean() > 0.9
+    assert practice[-200:, 1].mean() > 0.6
+    reversal = answer_cues(brain, 1200, lambda cue: 1 - 2 * cue)
+    assert np.convolve(reversal[:400, 1], np.ones(20), "valid").min() <= 2
+    assert reversal[-200:, 0].mean() > 0.9
+
+
+def test_curiosity_covers_more_ground_than_random_levels():
+    def coverage(choose):
+        place, seen = 0.0, set()
+        for _ in range(1500):
+            place = float(np.clip(place + choose(place), 0, 200))
+            seen.add(int(place))
+        return len(seen)
+
+    brain, random = small_brain(1), np.random.default_rng(0)
+    assert coverage(lambda place: brain.step([place])[0]) > 2 * coverage(lambda _: random.uniform(-1, 1))
+
+
+def test_a_continuous_motor_finds_a_level_between_the_limits():
+    brain, random, reward = small_brain(1), np.random.default_rng(0), 0.0
+    for cue in random.choice([-1, 1], 1500):
+        reward = -(float(brain.step([cue], reward)[0] - cue / 2) ** 2)
+    brain.learning = False
+    assert [brain.step([cue])[0] for cue in (-1, 1)] == pytest.approx([-0.5, 0.5], abs=0.26)
+
+
+def test_priority():
+    sizes = Sizes(1, 1)
+
+    def bid(level, active=True):
+        return MotorCommand(sizes, active=active, levels=level)
+
+    bids = {Source.DELIBERATE: bid(-5), Source.HABIT: bid(0.25), Source.TELEOP: bid(0.5)}
+    assert arbitrate(sizes, bids).levels == 0.5
+    bids[Source.TELEOP] = bid(0.5, active=False)
+    assert arbitrate(sizes, bids).source == Source.HABIT
+    bids[Source.HABIT] = bid(np.nan)
+    assert arbitrate(sizes, bids).levels == -1
+    assert arbitrate(sizes, {}).source == Source.STOP

@@ -1,0 +1,89 @@
+import json
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+from helpers import write_robot
+
+from sapience_ros import Brain
+from sapience_ros.cli.main import main
+from sapience_ros.runs.folder import RunFolder
+
+
+@pytest.fixture
+def sapience(tmp_path, monkeypatch, capsys):
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["sapience", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        output, errors = capsys.readouterr()
+        return errors if ended.value.code else json.loads(output) if "--json" in arguments else output
+
+    monkeypatch.chdir(tmp_path)
+    return run
+
+
+def test_train_resumes_and_eval_and_report_change_no_checkpoint(sapience, tmp_path):
+    out = tmp_path / "<b>ü & $run"
+    assert sapience("train", "reacher", "--ticks", 150, "--out", out, "--json")["ticks"] == 150
+    assert "250 ticks" in sapience("train", "reacher", "--ticks", 100, "--out", out)
+    saved = {path: path.read_bytes() for path in RunFolder(out).checkpoints()}
+    figures = sapience("eval", out, "--attempts", 2, "--json")
+    assert figures == sapience("eval", out, "--attempts", 2, "--json")
+    assert figures["brain"]["attempts"] == figures["random"]["attempts"] == 2
+    (out / "report.html").unlink()
+    sapience("report", out)
+    page = (out / "report.html").read_text("utf-8")
+    assert "&lt;b&gt;ü &amp;" in page
+    assert "http" not in page.split("base64")[0]
+    assert saved == {path: path.read_bytes() for path in RunFolder(out).checkpoints()}
+    assert "other sensors" in sapience("train", "arena", "--out", out)
+    assert "reacher" in RunFolder(out).robot_file.read_text()
+
+
+def test_a_gymnasium_task(sapience):
+    assert sapience("train", "--gym", "CartPole-v1", "--ticks", 200, "--json")["attempts"] > 1
+    assert sapience("eval", "runs/CartPole-v1", "--attempts", 2, "--json")["brain"]["mean_return"] >= 8
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["train", "robot.yaml"], "rate_hertz: unknown key"),
+        (["run", "robot.yaml"], "rate_hertz: unknown key"),
+        (["train", "nothing"], "the shipped robots are arena"),
+        (["train", "rrbot"], "needs a world"),
+        (["train"], "either ROBOT"),
+        (["train", "--gym", "Nope-v0"], "Nope"),
+        (["train", "arena", "--bag", "nowhere"], "cannot read the bag"),
+        (["eval", "nowhere"], "no checkpoint"),
+        (["report", "nowhere"], "no checkpoint"),
+    ],
+)
+def test_a_mistake_gets_one_line_and_leaves_nothing(sapience, tmp_path, arguments, message):
+    write_robot(tmp_path / "robot.yaml", rate_hertz=10)
+    (line,) = sapience(*arguments).splitlines()
+    assert message in line
+    assert not (tmp_path / "runs").exists()
+
+
+def test_interrupted_training_is_saved(tmp_path):
+    command = [
+        sys.executable,
+        "-m",
+        "sapience_ros.cli.main",
+        "train",
+        "pendulum",
+        "--ticks",
+        "1000000",
+        "--out",
+        tmp_path,
+    ]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        while process.poll() is None and not any(tmp_path.glob("journal/*")):
+            time.sleep(0.05)
+        process.send_signal(signal.SIGINT)
+    assert process.returncode == 0
+    assert 100 <= Brain.load(RunFolder(tmp_path).checkpoints()[-1]).ticks < 1000000

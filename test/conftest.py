@@ -1,0 +1,21 @@
+import importlib.util
+import os
+from pathlib import Path
+
+import pytest
+
+from sapience_ros.nodes.isolation import private_environment
+
+# No test's ROS traffic leaves this machine, or meets anything else on it.
+os.environ.update(private_environment())
+
+collect_ignore = [] if importlib.util.find_spec("rclpy") else ["graph"]
+
+
+@pytest.fixture
+def recordings():
+    """The folder of recorded robot data that SAPIENCE_RECORDINGS names. It is not shipped."""
+    folder = Path(os.environ.get("SAPIENCE_RECORDINGS", "recordings"))
+    if not folder.is_dir():
+        pytest.skip("SAPIENCE_RECORDINGS names no folder")
+    return folder

@@ -1,0 +1,22 @@
+import os
+
+import pytest
+from graph.probe import Probe
+
+from sapience_ros.brain.warm_up import warm_up
+from sapience_ros.nodes.isolation import private_environment
+
+
+@pytest.fixture(scope="session", autouse=True)
+def compiled():
+    warm_up()
+
+
+@pytest.fixture
+def probe(monkeypatch):
+    """A node in a ROS domain of its own, which the test's child processes share."""
+    for name, value in private_environment().items():
+        monkeypatch.setenv(name, value)
+    probe = Probe(int(os.environ["ROS_DOMAIN_ID"]))
+    yield probe
+    probe.close()

@@ -1,0 +1,107 @@
+import subprocess
+import sys
+import threading
+import time
+
+import rclpy
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.qos import QoSProfile, qos_profile_sensor_data
+from rclpy.signals import SignalHandlerOptions
+from std_msgs.msg import Float32MultiArray
+
+from sapience_ros.brain.anatomy import Anatomy
+from sapience_ros.brain.wiring import TOPICS
+from sapience_ros.nodes import wire
+from sapience_ros.nodes.messages import fill, message_class
+from sapience_ros.worlds.simulation import build_world
+
+PATIENCE_S = 60
+
+
+def until(condition, graph=None):
+    deadline = time.monotonic() + PATIENCE_S
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it did not happen"
+        if graph:
+            graph.running()
+        time.sleep(0.02)
+    return result
+
+
+def sapience(*arguments, **options):
+    command = [sys.executable, "-m", "sapience_ros.cli.main", *map(str, arguments)]
+    return subprocess.Popen(command, text=True, stdout=subprocess.PIPE, stderr=subprocess.PIPE, **options)
+
+
+class Probe(Node):
+    """Listens to a graph, calls its services, and can play the robot."""
+
+    def __init__(self, domain):
+        context = rclpy.Context()
+        rclpy.init(
+            args=[],
+            context=context,
+            domain_id=domain,
+            signal_handler_options=SignalHandlerOptions.NO,
+        )
+        super().__init__("probe", context=context)
+        self.spinner, self.open = SingleThreadedExecutor(context=context), True
+        self.spinner.add_node(self)
+        self.thread = threading.Thread(target=self.spin)
+        self.thread.start()
+
+    def spin(self):
+        while self.open:
+            self.spinner.spin_once(0.02)
+
+    def close(self):
+        self.open = False
+        self.thread.join()
+        self.destroy_node()
+        rclpy.shutdown(context=self.context)
+
+    def hear(self, topic, kind, convert=lambda message: message):
+        heard = []
+        self.create_subscription(
+            message_class(kind),
+            topic,
+            lambda message: heard.append(convert(message)),
+            QoSProfile(depth=1000),
+        )
+        return heard
+
+    def signals(self, robot, topic, namespace="/sapience"):
+        sizes = Anatomy(robot.shape(), robot.brain, 0).sizes
+        return self.hear(
+            f"{namespace}/{topic}",
+            "std_msgs/msg/Float32MultiArray",
+            lambda message: wire.decode(message, TOPICS[topic], sizes)[0],
+        )
+
+    def commands(self, robot, prefix=""):
+        return self.hear(f"{prefix}/{robot.motors.topic}", robot.motors.message_type(), robot.motors.decode)
+
+    def call(self, name, kind, **fields):
+        client = self.create_client(kind, name)
+        assert client.wait_for_service(PATIENCE_S)
+        future = client.call_async(kind.Request(**fields))
+        until(future.done)
+        assert future.result().success
+
+    def repeat(self, topic, kind, make, hz=20):
+        """Publish best effort, as drivers do. Return the timer."""
+        publisher = self.create_publisher(message_class(kind), topic, qos_profile_sensor_data)
+        return self.create_timer(1 / hz, lambda: publisher.publish(fill(message_class(kind)(), make())))
+
+    def stand_still(self, robot, prefix="", hz=20):
+        """Publish what a robot that never moves would. Return each topic's timer."""
+        world = build_world(robot, 0)
+        return {
+            topic: self.repeat(f"{prefix}/{topic}", kind, lambda topic=topic: world.readings()[topic], hz)
+            for topic, kind in robot.subscriptions().items()
+        }
+
+    def send(self, topic, data):
+        publisher = self.create_publisher(Float32MultiArray, topic, 4)
+        return self.create_timer(0.05, lambda: publisher.publish(Float32MultiArray(data=data)))

@@ -1,0 +1,62 @@
+import json
+
+import numpy as np
+from graph.probe import sapience, until
+from helpers import robot
+
+from sapience_ros import Brain
+from sapience_ros.nodes.graph import Graph
+from sapience_ros.nodes.options import NODES, Options
+from sapience_ros.runs.folder import RunFolder
+from sapience_ros.worlds.tasks import RobotTask
+
+
+def in_graph(probe, name, folder, ticks):
+    commands = probe.commands(robot(name))
+    options = Options(robot=name, out=str(folder.path), seed=5, armed=True, lockstep=True, ticks=ticks)
+    with Graph([[node] for node in NODES], options) as graph:
+        until(lambda: not graph.running())
+    return np.array(commands[:ticks])
+
+
+def in_process(brain, name, ticks):
+    task, commands = RobotTask(brain, robot(name), 5), []
+    for _ in range(ticks):
+        task.tick()
+        commands.append(task.simulation.reflex.command)
+    return np.array(commands)
+
+
+def assert_same_state(brain, other):
+    for name, region in brain.regions.items():
+        np.testing.assert_equal(region.state(), other.regions[name].state())
+
+
+def test_the_graph_and_brain_give_identical_commands_and_checkpoints(probe, tmp_path):
+    brain, folder = Brain(robot().shape(), seed=5), RunFolder(tmp_path)
+    expected = in_process(brain, "arena", 500)
+    assert len(np.unique(expected, axis=0)) > 200
+    np.testing.assert_array_equal(in_graph(probe, "arena", folder, 500), expected)
+    assert_same_state(Brain.from_checkpoint(folder.latest()), brain)
+
+
+def test_the_graph_carries_on_from_brain_s_checkpoint_imagination_included(probe, tmp_path):
+    brain, folder = Brain(robot("pendulum").shape(), seed=5), RunFolder(tmp_path)
+    in_process(brain, "pendulum", 150)
+    assert brain.signals["experience"].imagined
+    with folder.claimed():
+        folder.save(brain.checkpoint())
+    np.testing.assert_array_equal(
+        in_graph(probe, "pendulum", folder, 120), in_process(brain, "pendulum", 120)
+    )
+    assert_same_state(Brain.from_checkpoint(folder.latest()), brain)
+
+
+def test_the_demo_leaves_a_checkpoint_a_report_and_baselines(tmp_path):
+    output, _ = sapience("demo", "--ticks", 150, "--attempts", 2, "--json", cwd=tmp_path).communicate(
+        timeout=200
+    )
+    figures = json.loads(output)
+    assert Brain.load(tmp_path / figures["checkpoint"]).ticks == 150
+    assert list(figures["evaluation"]) == ["brain", "random", "straight to the goal"]
+    assert (tmp_path / figures["report"]).read_text().count("data:image/png") == 3

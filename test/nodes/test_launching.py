@@ -1,0 +1,63 @@
+import importlib.util
+
+import pytest
+from helpers import ROOT
+
+from sapience_ros import SapienceError
+from sapience_ros.nodes.launching import BRAIN_ARGUMENTS, DEMO_ARGUMENTS, plan
+from sapience_ros.nodes.options import NODES
+
+
+@pytest.fixture(autouse=True)
+def elsewhere(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def arguments(declared, **given):
+    return {name: argument.default for name, argument in declared.items()} | given
+
+
+def test_a_real_robot_starts_disarmed_in_a_folder_of_its_own():
+    graph = plan(
+        arguments(BRAIN_ARGUMENTS, robot="turtlebot3", namespace="/robot1", without="working_memory"),
+        simulated=False,
+    )
+    assert set(NODES) - set(graph.nodes) == {"simulator", "working_memory"}
+    assert graph.parameters["armed"] is False
+    assert graph.parameters["out"].endswith("runs/robot1-turtlebot3")
+    assert "ROS_DOMAIN_ID" not in graph.environment
+
+
+def test_the_demo_is_armed_and_confined():
+    graph = plan(arguments(DEMO_ARGUMENTS), simulated=True)
+    assert graph.nodes == list(NODES)
+    assert graph.parameters["armed"] is True
+    assert graph.environment["ROS_AUTOMATIC_DISCOVERY_RANGE"] == "LOCALHOST"
+    assert (
+        graph.environment["ROS_DOMAIN_ID"]
+        != plan(arguments(DEMO_ARGUMENTS), simulated=True).environment["ROS_DOMAIN_ID"]
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("armed", "maybe"), ("without", "cortex"), ("use_sim_time", "2x"), ("namespace", "my robot")],
+)
+def test_a_bad_argument_is_named(name, value):
+    with pytest.raises(SapienceError, match=name):
+        plan(arguments(BRAIN_ARGUMENTS, robot="arena", **{name: value}), simulated=False)
+
+
+def test_every_node_has_an_executable():
+    assert {path.name for path in (ROOT / "scripts").iterdir()} == set(NODES)
+
+
+@pytest.mark.skipif(
+    not importlib.util.find_spec("launch_ros"), reason="launch_ros comes only with a ROS 2 install"
+)
+@pytest.mark.parametrize(("name", "declared"), [("brain", BRAIN_ARGUMENTS), ("demo", DEMO_ARGUMENTS)])
+def test_the_launch_files_declare_their_arguments(name, declared):
+    from launch.launch_description_sources import get_launch_description_from_python_launch_file
+
+    description = get_launch_description_from_python_launch_file(str(ROOT / f"launch/{name}.launch.py"))
+    assert {argument.name for argument in description.get_launch_arguments()} == declared.keys()

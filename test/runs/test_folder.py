@@ -1,0 +1,83 @@
+import pytest
+from helpers import robot
+
+from sapience_ros import Brain, SapienceError
+from sapience_ros.brain.signals import Observation, Sizes
+from sapience_ros.runs import assembly
+from sapience_ros.runs.folder import RunFolder, new_manifest
+from sapience_ros.runs.journal import ATTEMPTS, Journal, read_journal
+
+SMALL = {"serial_decision": {"replay_ticks": 100}}
+
+
+@pytest.fixture
+def folder(tmp_path):
+    folder, body = RunFolder(tmp_path), robot("rrbot", brain=SMALL)
+    brain = Brain(body.shape(), body.brain)
+    with folder.claimed():
+        for tick in range(5):
+            brain.step([tick, 0])
+            folder.save(brain.checkpoint())
+    return folder
+
+
+def resume(folder, name="rrbot", brain=SMALL):
+    return folder.resume(new_manifest(robot(name, brain=brain), 9))
+
+
+def test_the_last_three_are_kept_and_the_newest_resumes_under_new_settings(folder):
+    assert [int(path.stem) for path in folder.checkpoints()] == [3, 4, 5]
+    manifest = resume(folder, brain={"serial_decision": {"replay_ticks": 100, "actor_rate": 0.3}}).manifest
+    assert (manifest.ticks, manifest.seed, manifest.settings.serial_decision.actor_rate) == (
+        5,
+        0,
+        0.3,
+    )
+
+
+def test_a_mismatched_or_damaged_checkpoint_is_refused(folder):
+    with pytest.raises(SapienceError, match="other sensors"):
+        resume(folder, "arena")
+    with pytest.raises(SapienceError, match="other sizes"):
+        resume(folder, brain={**SMALL, "working_memory": {"cells": 3}})
+    folder.checkpoints()[-1].write_bytes(b"PK")
+    with pytest.raises(SapienceError, match=r"cut short.*go back to 000000000004"):
+        resume(folder)
+
+
+def test_two_runs_cannot_share_a_folder(folder):
+    with (
+        folder.claimed(),
+        pytest.raises(SapienceError, match="another run"),
+        RunFolder(folder.path).claimed(),
+    ):
+        pass
+
+
+def test_an_absent_region_keeps_its_last_state_but_a_missing_part_saves_nothing(folder, monkeypatch):
+    old = folder.latest()
+    manifest = old.manifest.model_copy(update={"ticks": 9})
+    assembly.leave_part(folder, "working_memory", 8, {"slots": [1]})
+    monkeypatch.setattr(assembly, "PATIENCE_S", 0)
+    with pytest.raises(TimeoutError, match="serial_decision"):
+        assembly.assemble(folder, manifest, ["working_memory", "serial_decision"])
+    assert folder.ticks() == 5
+    assembly.leave_part(folder, "working_memory", 8, {"slots": [1]})
+    assembly.assemble(folder, manifest, ["working_memory"])
+    assert folder.latest().arrays("working_memory")["slots"] == [1]
+    assert folder.latest().parts["serial_decision"] == old.parts["serial_decision"]
+
+
+def test_the_journal_survives_a_crash_and_a_return_to_a_checkpoint(tmp_path):
+    def end_attempts(*ticks):
+        journal = Journal(tmp_path)
+        for tick in ticks:
+            observation = Observation(Sizes(1, 1), reward=tick, truncated=True)
+            observation.tick = tick
+            journal.note("observation", observation)
+
+    end_attempts(10, 20, 30)
+    with (tmp_path / "attempts.jsonl").open("a") as file:
+        file.write('\n{"tick": 4')
+    end_attempts(15, 25)
+    assert [row["reward"] for row in read_journal(tmp_path, ATTEMPTS)] == [10, 15, 25]

@@ -1,0 +1,59 @@
+import numpy as np
+import pytest
+from helpers import robot
+from rosbags.rosbag2 import StoragePlugin
+
+from benchmarks.teaching import record_bag
+from sapience_ros import Brain, SapienceError
+from sapience_ros.brain.signals import Source
+from sapience_ros.cli.evaluation import attempt
+from sapience_ros.worlds.bags import Bag, BagTask
+from sapience_ros.worlds.tasks import RobotTask
+
+
+def watch(path, body, namespace="/sapience"):
+    brain, bag = Brain(body.shape()), Bag(path, body, namespace)
+    task = BagTask(brain, bag)
+    return brain, [task.tick() for _ in range(bag.ticks)]
+
+
+def test_three_minutes_of_demonstration_are_enough_to_start_with(tmp_path):
+    record_bag(tmp_path / "bag", robot(), 1800, 0, StoragePlugin.MCAP)
+    brain, _ = watch(tmp_path / "bag", robot())
+    task = RobotTask(brain, robot(), 0)
+    assert sum(attempt(task).outcome > 0 for _ in range(20)) >= 16
+
+
+@pytest.mark.parametrize("storage", list(StoragePlugin), ids=lambda storage: storage.name)
+def test_a_bag_gives_what_the_live_robot_gave(tmp_path, storage):
+    live = record_bag(tmp_path / "bag", robot(), 300, 0, storage)
+    _, watched = watch(tmp_path / "bag", robot())
+    assert sum(seen.outcome for seen, _ in watched) >= 1
+    for (seen, done), (was_seen, was_done) in zip(watched, live, strict=False):
+        assert seen.sensors == pytest.approx(was_seen.sensors)
+        assert seen.reward == was_seen.reward
+        assert done.levels == pytest.approx(was_done.physical * (done.source == Source.TELEOP), abs=1e-6)
+
+
+def test_a_bag_with_no_commands_trains_the_world_model_only(tmp_path):
+    record_bag(tmp_path / "bag", robot(), 200, 0, StoragePlugin.SQLITE3, commands=False)
+    brain, _ = watch(tmp_path / "bag", robot())
+    assert brain.regions["belief_network"].imagination.models.proofs.sum() > 150
+    assert brain.regions["sequential_memory"].matrix.any()
+    assert not brain.regions["serial_decision"].values.table.any()
+    assert not brain.regions["parallel_decision"].habits.table.any()
+
+
+def test_a_bad_bag_is_named(tmp_path):
+    record_bag(tmp_path / "bag", robot(), 5, 0, StoragePlugin.MCAP)
+    with pytest.raises(SapienceError, match=r"has no /robot1/(scan|odom|goal_pose|bumper); it has /bumper"):
+        Bag(tmp_path / "bag", robot(), "/robot1")
+    next((tmp_path / "bag").glob("*.mcap")).write_bytes(b"junk")
+    with pytest.raises(SapienceError, match="cannot read the bag"):
+        Bag(tmp_path / "bag", robot(), "/sapience")
+
+
+def test_a_recorded_turtlebot3_bag_trains(recordings):
+    brain, ticks = watch(recordings / "turtlebot3_bag/walking_bag", robot("turtlebot3"))
+    assert np.mean([done.source == Source.TELEOP for _, done in ticks]) > 0.8
+    assert brain.regions["serial_decision"].exploration.age > 150
