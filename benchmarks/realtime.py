@@ -74,7 +74,8 @@ def main() -> None:
     commands = np.array(arrivals["reflex"])
     latencies = 1000 * (commands[np.searchsorted(commands, stamps)] - stamps)
     print(
-        f"tick to command over {len(stamps)} ticks: median {np.median(latencies):.1f} ms, p99 {np.percentile(latencies, 99):.1f} ms, worst {latencies.max():.1f} ms"
+        f"tick to command over {len(stamps)} ticks: median {np.median(latencies):.1f} ms, "
+        f"p99 {np.percentile(latencies, 99):.1f} ms, worst {latencies.max():.1f} ms"
     )
 
 

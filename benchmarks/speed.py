@@ -21,7 +21,11 @@ from sapience_ros.brain.shapes import BodyShape, SensorShape
 from sapience_ros.brain.warm_up import warm_up
 
 TICKS = 300
-FIRST_TICK = "import gymnasium as g; from sapience_ros import Brain; e = g.make('Pendulum-v1'); Brain.for_spaces(e.observation_space, e.action_space).step(e.reset()[0])"
+FIRST_TICK = """
+import gymnasium, sapience_ros
+env = gymnasium.make("Pendulum-v1")
+sapience_ros.Brain.for_spaces(env.observation_space, env.action_space).step(env.reset()[0])
+"""
 
 
 def camera(side: int, channels: int = 1) -> SensorShape:
@@ -96,7 +100,7 @@ def main() -> None:
         (
             "belief pass, the arena's 18 inputs",
             beside_numpy,
-            BodyShape(sensors=(lidar, SensorShape(shape=(2,))), motors=(0, 0)),
+            BodyShape(sensors=(lidar, SensorShape(shape=(2,), bearings=(1,))), motors=(0, 0)),
         ),
         ("belief pass, 4,096 inputs", beside_numpy, BodyShape(sensors=(camera(64),), motors=(0,))),
         *(

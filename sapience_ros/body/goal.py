@@ -11,6 +11,7 @@ from pydantic import Field
 
 from sapience_ros.body.names import Topic
 from sapience_ros.body.sensors import Memory, Message, Sensor, SensorFaultError, yaw_of
+from sapience_ros.brain.shapes import SensorShape
 
 
 class Goal(Sensor):
@@ -32,6 +33,9 @@ class Goal(Sensor):
 
     def channels(self) -> list[str]:
         return ["distance", "bearing"]
+
+    def shape(self) -> SensorShape:
+        return SensorShape(shape=(2,), bearings=(1,))
 
     def heartbeat(self) -> str:
         return self.odometry

@@ -55,14 +55,15 @@ def _follow(location: tuple[int | str, ...], root: type[BaseModel]) -> tuple[lis
         else:
             owner = models[0]
             annotation = getattr(owner.model_fields.get(key), "annotation", None)
-            models = list(_models_in(annotation))
+            models = list(models_in(annotation))
             named = getattr(annotation, "__origin__", None) is dict
         keys.append(key)
     return keys, owner
 
 
-def _models_in(annotation: Any) -> Iterator[type[BaseModel]]:
+def models_in(annotation: Any) -> Iterator[type[BaseModel]]:
+    """Yield the models that a field may hold."""
     if hasattr(annotation, "model_fields") and not get_args(annotation):
         yield annotation
     for argument in get_args(annotation):
-        yield from _models_in(argument)
+        yield from models_in(argument)

@@ -16,7 +16,7 @@ from sapience_ros.brain.state import Stateful
 
 MEMORY_S = 1.0
 STRENGTH_S = 60.0
-SAME = 0.9
+SAME = 0.96
 POOR = 0.25
 PATIENCE_S, GIVE_UP_S = 1.0, 6.0
 
@@ -51,17 +51,18 @@ def _lean(learner: Learner, whims: Floats, strengths: Floats, tilt: float, forge
 class Frustration(Stateful):
     """Grows while nothing changes and reward is well below the best rate yet, and tilts the choice.
 
-    A weak preference gives way first, so a robot turns away from a wall before it would drive into it.
+    A motor that has been held at a limit is left alone, so a robot that has stopped at a wall turns away
+    and does not drive into it.
     This is part of how the brain acts, so it goes on when learning is frozen.
     """
 
-    saved = ("trace", "stuck_s", "whims", "strengths", "rate", "best", "worst")
+    saved = ("trace", "stuck_s", "usual", "whims", "strengths", "rate", "best", "worst")
 
     def __init__(self, anatomy: Anatomy, rows: int, random: RandomState) -> None:
         self.anatomy, self.random = anatomy, random
         self.trace = np.zeros(rows, np.float32)
         self.stuck_s = 0.0
-        self.whims, self.strengths = np.zeros((2, anatomy.sizes.motors), np.float32)
+        self.usual, self.whims, self.strengths = np.zeros((3, anatomy.sizes.motors), np.float32)
         self.rate, self.best, self.worst = math.nan, -math.inf, math.inf
 
     @property
@@ -82,7 +83,10 @@ class Frustration(Stateful):
         unchanged = _sameness(self.trace, context, step) > SAME
         stuck = unchanged and self.rate < self.best - POOR * (self.best - self.worst)
         if not self.tilting:
-            self.whims[:] = [1 if uniform(self.random) < 0.5 else -1 for _ in self.whims]
+            self.usual += step * (learner.greedy[: len(self.usual)] - self.usual)
+            self.whims[:] = [
+                math.copysign(1 - abs(level), uniform(self.random) - 0.5) for level in self.usual
+            ]
         self.stuck_s = max(self.stuck_s + (period_s if stuck else -period_s), 0.0)
         if self.stuck_s > GIVE_UP_S:
             self.stuck_s = PATIENCE_S

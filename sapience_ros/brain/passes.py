@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sapience_ros.brain.jit import kernel
-from sapience_ros.brain.kernels import Code, Kernels, claim_slot, normalise
+from sapience_ros.brain.kernels import Code, Kernels, claim_slot, normalise, pick_lowest
 from sapience_ros.brain.kmer import encode_leaf, place_kernel, refine_leaf
 from sapience_ros.brain.pearl import count_together, encode_parent, scale_column
 from sapience_ros.brain.signals import Floats
@@ -33,6 +33,14 @@ def encode_node(encoder: Encoder, code: Code, node: int, values: Floats) -> None
         encode_parent(encoder.tree, encoder.kernels, code, node, encoder.evidence)
         return
     encode_leaf(encoder.tree, encoder.kernels, code, node, values, encoder.gains, encoder.sharpness)
+    if code.weights[node, 0] == 0:  # its inputs are unknown, so virtual evidence is all that it may have
+        first, used = encoder.tree.first_slot[node], encoder.kernels.used[node]
+        suggested = False
+        for state in range(used):
+            code.scores[state] = -encoder.evidence[first + state]
+            suggested |= code.scores[state] != code.scores[0]
+        if suggested:
+            code.weights[node, : pick_lowest(code, node, encoder.kernels.visits, first, used)] = 1
     for rank in range(code.slots.shape[1]):
         code.weights[node, rank] *= encoder.evidence[code.slots[node, rank]]
     normalise(code.weights[node])

@@ -61,9 +61,9 @@ class SerialSettings(Strict):
     settling_s: float = Field(
         250.0, gt=0, le=1e6, description="Both steps fall halfway to their final size in this time."
     )
-    settled_share: float = Field(0.15, ge=0, le=1, description="Their final size, as a share of the first.")
+    settled_share: float = Field(0.2, ge=0, le=1, description="Their final size, as a share of the first.")
     impatience: float = Field(
-        3.0, ge=0, le=100, description="The actor's extra weight on a dense reward now."
+        1.0, ge=0, le=100, description="The actor's extra weight on a dense reward now."
     )
     replay_ticks: int = Field(20_000, ge=100, le=1_000_000, description="The most ticks kept for replay.")
     stretches: int = Field(10, ge=0, le=200, description="Random stretches of 32 steps replayed each tick.")
@@ -74,10 +74,10 @@ class SerialSettings(Strict):
         0.003, ge=0, le=1, description="The share of time that spans never fall below."
     )
     probes_s: float = Field(
-        400.0, gt=0, le=1e6, description="Noisy probing ticks fall to a half in this time."
+        800.0, gt=0, le=1e6, description="Noisy probing ticks fall to a half in this time."
     )
     fewest_probes: float = Field(
-        0.3, ge=0, le=1, description="The share of ticks that probes never fall below."
+        0.5, ge=0, le=1, description="The share of ticks that probes never fall below."
     )
 
 

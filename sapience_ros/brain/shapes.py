@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, PositiveInt, model_validator
+from pydantic import BaseModel, ConfigDict, NonNegativeInt, PositiveInt, model_validator
 
 MAX_INPUTS = 200_000
 MAX_MOTORS = 64
@@ -37,11 +37,13 @@ class SensorShape(Strict):
     """How one sensor's inputs relate to each other.
 
     A ``vector`` has no order, a ``ring`` has neighbours that wrap around, an ``image`` has the shape
-    (height, width, channels), and ``symbols`` are one-hot.
+    (height, width, channels), and ``symbols`` are whole numbers with no order. A vector's ``bearings`` are
+    the positions of its inputs that are directions, in the plane of a ring.
     """
 
     kind: Literal["vector", "ring", "image", "symbols"] = "vector"
     shape: tuple[PositiveInt, ...]
+    bearings: tuple[NonNegativeInt, ...] = ()
 
     @property
     def size(self) -> int:

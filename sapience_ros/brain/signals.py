@@ -97,7 +97,7 @@ class Signal:
     """One topic's value at one tick. All zeros is the blank value: it says nothing."""
 
     def __init__(self, sizes: Sizes, **values: ArrayLike) -> None:
-        self.layout = _layout(type(self), sizes)
+        self.layout = _layout(type(self), sizes)  # type: ignore[arg-type]
         self.data: Floats = np.zeros(self.layout.length, np.float32)
         self.tick = -1
         self.stale = False

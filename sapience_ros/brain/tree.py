@@ -22,7 +22,7 @@ MAX_CHILDREN = 4
 MAX_KERNELS = 300_000
 MAX_TABLE_CELLS = 24_000_000
 PATCH = 4
-PAIRED_SECTORS = 3
+PAIRED_SECTORS = 4
 SYMBOL_RADIUS = 0.1
 
 
@@ -60,10 +60,11 @@ def plan_leaves(sensors: Sequence[SensorShape], settings: BeliefSettings) -> tup
         (s.kind, np.arange(end - s.size, end).reshape(s.shape)) for s, end in zip(sensors, ends, strict=True)
     ]
     loose = [index for kind, inputs in parts if kind == "vector" for index in inputs.ravel().tolist()]
+    bearings = [int(part.flat[at]) for s, (_, part) in zip(sensors, parts, strict=True) for at in s.bearings]
     leaves: list[Leaf] = []
     for kind, inputs in parts:
         if kind == "ring":
-            leaves += _sectors(inputs.tolist(), loose)
+            leaves += _sectors(inputs.tolist(), bearings)
         elif kind == "image":
             leaves += _patches(inputs)
         elif kind == "symbols":
@@ -92,16 +93,16 @@ def _symbols(labels: list[int]) -> Iterator[Leaf]:
         yield Leaf(tuple(labels), SYMBOL_RADIUS, 1024)
 
 
-def _sectors(inputs: list[int], loose: list[int]) -> Iterator[Leaf]:
-    """Yield each sector alone, and those around the ring's start paired with a few other inputs.
+def _sectors(inputs: list[int], bearings: list[int]) -> Iterator[Leaf]:
+    """Yield each sector alone, and those around the ring's start paired with each bearing.
 
     Whether a thing ahead is in the way depends on where the robot is going.
     """
     for index in inputs:
         yield Leaf((index,), 2.0, 32)
     side = min(len(inputs) // 2, PAIRED_SECTORS)
-    for index, other in itertools.product(inputs[:side] + inputs[len(inputs) - side :], loose[:4]):
-        yield Leaf((other, index), 1.0, 128)
+    for index, bearing in itertools.product(inputs[:side] + inputs[len(inputs) - side :], bearings):
+        yield Leaf((bearing, index), 1.0, 128)
 
 
 def _patches(inputs: Longs) -> Iterator[Leaf]:

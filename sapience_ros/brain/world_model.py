@@ -26,6 +26,7 @@ MAX_REGRESSORS = 72
 SMALL_MODEL = 32  # a larger one is refitted only when its kernel is the best
 MEMORY = 50.0  # steps, for a model of up to 10 regressors
 RIDGE = 0.003
+NOISE_RIDGE = 3.0  # the worse a model predicts, the more its slopes are shrunk
 
 
 class Models(NamedTuple):
@@ -163,14 +164,14 @@ def solve(models: Models, scratch: Scratch, heads: Heads, gains: Floats, model: 
     for row in range(size):
         for column in range(width):
             system[row, column] = models.sums[model, row, column]
-    inputs = len(gains)
+    inputs, ridge = len(gains), RIDGE + NOISE_RIDGE * models.errors[model]
     for row in range(1, size):
         if heads.first[0] <= row < heads.first[-1]:
-            system[row, row] += RIDGE
+            system[row, row] += ridge
         else:
             product = row >= heads.first[-1]
             gain = gains[(row - heads.first[-1]) % inputs if product else row - 1]
-            system[row, row] += (10 * RIDGE if product else RIDGE) / gain**2 if gain > 0 else 1.0
+            system[row, row] += (10 * ridge if product else ridge) / gain**2 if gain > 0 else 1.0
     for pivot in range(size):  # Gaussian elimination; the matrix is positive definite
         for row in range(pivot + 1, size):
             factor = system[pivot, row] / system[pivot, pivot]

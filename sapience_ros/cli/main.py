@@ -13,7 +13,7 @@ from sapience_ros.brain.errors import SapienceError
 from sapience_ros.nodes.options import NODES, REFUSED, Options
 from sapience_ros.runs.folder import RunFolder, default_folder, new_manifest, unused_folder
 
-DEMO_TICKS = 7000
+DEMO_TICKS = 8000
 FRESH_ATTEMPTS = 50
 
 app = typer.Typer(
@@ -192,7 +192,7 @@ def doctor(
     use_sim_time: SimTime = False,
     as_json: Json = False,
 ) -> None:
-    """Check a robot file against the live graph, and say how to mend each problem. It never moves the robot."""
+    """Check a robot file against the live graph, and say how to mend each problem."""
     from sapience_ros.cli.running import require_ros
 
     body = load_robot(robot) if robot else None

@@ -26,7 +26,7 @@ _PR_SET_PDEATHSIG = 1
 def ros_arguments(
     options: Options, namespace: str = NAMESPACE, log_level: str = "info", *, sim_time: bool = False
 ) -> list[str]:
-    """Return the command-line arguments that give a node its options. Values go as JSON, so text stays text."""
+    """Return the arguments that give a node its options. Values go as JSON, so text stays text."""
     arguments = [
         "--ros-args",
         "-r",

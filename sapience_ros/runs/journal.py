@@ -39,7 +39,7 @@ class Journal:
 
     def note(self, topic: str, signal: Signal) -> None:
         """Take in one tick's signal."""
-        names = _scalars(type(signal))
+        names = _scalars(type(signal))  # type: ignore[arg-type]
         if not names:
             return
         values = signal.data[: len(names)].astype(float)

@@ -26,7 +26,7 @@ BRIGHTNESS, BRIGHTNESS_DRIFT = (0.6, 1.2), 0.02
 
 @kernel
 def render(pose: Doubles, line: Doubles, image: Doubles) -> None:
-    """Write into `image` the shade of the floor in a square that starts under the robot and lies ahead of it."""
+    """Write into `image` the shade of the floor in a square that stretches ahead from under the robot."""
     cos, sin, pixel = math.cos(pose[2]), math.sin(pose[2]), VIEW_M / PIXELS
     for row in range(PIXELS):
         for column in range(PIXELS):

@@ -54,7 +54,12 @@ def test_the_actor_follows_whichever_dopamine_it_is_given():
 
 
 def test_the_habit_takes_over_a_practised_task_and_hands_it_back():
-    brain = small_brain(1, motors=(2,), kind="symbols", serial_decision={"probes_s": 20, "replay_ticks": 300})
+    brain = small_brain(
+        1,
+        motors=(2,),
+        kind="symbols",
+        serial_decision={"probes_s": 20, "fewest_probes": 0.1, "replay_ticks": 300},
+    )
     practice = answer_cues(brain, 1200, lambda cue: 2 * cue - 1)
     assert practice[:10, 1].sum() == 0
     assert practice[-200:, 0].mean() > 0.9
