@@ -108,6 +108,8 @@ class SensesNode(SapienceNode):
         return float(self.get_clock().now().nanoseconds * 1e-9)
 
     def _report_faults(self) -> None:
+        if self.ended:
+            return
         for name, cause in self.senses.faults(self._now_s()).items():
             reading = self.senses.readings[name]
             if not reading.problem:
