@@ -1,6 +1,6 @@
 """Kill or freeze random processes of a running graph: `python -m benchmarks.faults`.
 
-The simulated base keeps its last command, so a runaway is a moving command that nobody renews.
+The simulated base keeps its last command, so it stops only if it is told to.
 Checkpoints are written every second, so that many faults land during a save.
 """
 
@@ -36,6 +36,7 @@ from sapience_ros.nodes.options import NODES, Options
 from sapience_ros.runs.folder import RunFolder
 
 FREEZE_S = 1.0
+VITAL = ("senses", "reflex", "belief_network", "serial_decision")  # the robot drives on without the rest
 PATIENCE_S = 60.0
 OUTPUTS = {
     "senses": "observation",
@@ -48,7 +49,8 @@ OUTPUTS = {
 class Result:
     """What a fault run saw."""
 
-    runaways: int = 0  # faults after which the base was still on one moving command as the fault ended
+    runaways: int = 0  # faults of a vital node that the base drove right through
+    slowest_stop_s: float = 0.0
     longest_unattended_s: float = 0.0
     slowest_rejoin_s: float = 0.0
     during_saves: int = 0
@@ -68,6 +70,7 @@ class Witness:
         )
         self.executor.add_node(self.node)
         self.moving_since_s: float | None = None
+        self.stopped_s: list[float] = []
         self.heard_s = dict.fromkeys(OUTPUTS, 0.0)
         self.node.create_subscription(Twist, "/cmd_vel", self._on_command, 10)
         for name, topic in OUTPUTS.items():
@@ -81,6 +84,8 @@ class Witness:
     def _on_command(self, twist: Twist) -> None:
         self.result.longest_unattended_s = max(self.result.longest_unattended_s, self.unattended_s())
         self.moving_since_s = time.monotonic() if twist.linear.x or twist.angular.z else None
+        if self.moving_since_s is None:
+            self.stopped_s.append(time.monotonic())
 
     def unattended_s(self) -> float:
         """Return how long the base has been moving on one command."""
@@ -137,8 +142,12 @@ def fault_run(faults: int, seed: int, out: Path) -> Result:
             result.during_saves += any(folder.parts.glob("*")) or any(out.glob("checkpoints/.*"))
             process, struck_s = graph.processes[name,], time.monotonic()
             process.send_signal(chance.choice([signal.SIGKILL, signal.SIGSTOP]))
+            witness.stopped_s = [] if witness.moving_since_s else [struck_s]
             witness.wait(FREEZE_S)
-            result.runaways += witness.unattended_s() > 0.9 * FREEZE_S
+            if name in VITAL:
+                result.runaways += not witness.stopped_s
+                stop_s = min(witness.stopped_s, default=struck_s + FREEZE_S) - struck_s
+                result.slowest_stop_s = max(result.slowest_stop_s, stop_s)
             process.send_signal(signal.SIGCONT)
             witness.wait_for_all()
             result.slowest_rejoin_s = max(result.slowest_rejoin_s, time.monotonic() - struck_s)

@@ -8,11 +8,12 @@ from __future__ import annotations
 
 import argparse
 import contextlib
+import itertools
 import json
 import multiprocessing
 import resource
 from pathlib import Path
-from statistics import fmean
+from statistics import fmean, median
 from typing import Any
 
 from tqdm import tqdm
@@ -46,8 +47,29 @@ def results(learner: str) -> list[dict[str, Any]]:
     return [json.loads(line) for line in path.read_text().splitlines()] if path.exists() else []
 
 
+def table() -> str:
+    """Return the results so far as a Markdown table."""
+    lines = [
+        "| Task | Learner | Median steps | Each seed | ms a step | Worst step, ms | MB |",
+        "|---" * 7 + "|",
+    ]
+    for task, learner in itertools.product(TASKS, LEARNERS):
+        if runs := [run for run in results(learner) if run["task"] == task]:
+            cells = (
+                task,
+                learner,
+                f"{median(run['steps'] for run in runs):,.0f}",
+                " ".join(str(run["steps"]) + "*" * (not run["competent"]) for run in runs),
+                f"{median(run['step_ms'] for run in runs):.2f}",
+                f"{max(run['worst_step_ms'] for run in runs):.0f}",
+                str(max(run["memory_mb"] for run in runs)),
+            )
+            lines.append(f"| {' | '.join(cells)} |")
+    return "\n".join(lines)
+
+
 def main() -> None:
-    """Do the runs that are missing."""
+    """Do the runs that are missing, and print the table."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--learners", nargs="+", choices=LEARNERS, default=list(LEARNERS))
     parser.add_argument("--tasks", nargs="+", choices=TASKS, default=list(TASKS))
@@ -66,6 +88,7 @@ def main() -> None:
             line = json.dumps(pool.apply(measure, run))
             with (RESULTS / f"{run[0]}.jsonl").open("a") as file:
                 print(line, file=file)
+    print(table())
 
 
 if __name__ == "__main__":

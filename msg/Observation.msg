@@ -29,6 +29,12 @@ float32 armed
 # Who drove on the last tick, as in Executed.
 float32 source
 
+# Metres that the odometry moved since the last tick, or 0 if the robot has none.
+float32 travelled
+
+# Square metres that it entered for the first time since this node started.
+float32 covered
+
 # [inputs] Each visible sensor's channels in the robot file's order and their own units. NaN is
 # unknown.
 float32[] sensors

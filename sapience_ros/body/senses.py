@@ -8,7 +8,8 @@ import numpy as np
 
 from sapience_ros.body.reward import PROTECTIVE_STOP, Outcome, Score
 from sapience_ros.body.robot import Robot
-from sapience_ros.body.sensors import Memory, Message, Sensor, SensorFaultError, stamp_s
+from sapience_ros.body.sensors import Memory, Message, Odometry, Sensor, SensorFaultError, stamp_s
+from sapience_ros.body.travel import Travel
 from sapience_ros.brain.priority import report
 from sapience_ros.brain.signals import LARGEST, Executed, Observation, Sizes, Source
 
@@ -77,9 +78,14 @@ class Senses:
         self._now_s = -math.inf
         self._attempt_ticks = 0
         self._given = 0.0
+        self._travel = Travel()
+        kinds = robot.subscriptions()
+        self._odometry = next((topic for topic in kinds if kinds[topic] == Odometry.message_type), None)
 
     def receive(self, topic: str, message: Message, now_s: float) -> None:
         """Take a message from one of the sensors' topics."""
+        if topic == self._odometry:
+            self._travel.receive(message)
         for reading in self.readings.values():
             if topic in reading.topics and reading.receive(topic, message, now_s):
                 self._before = None
@@ -117,6 +123,7 @@ class Senses:
             armed=True,
             sensors=np.concatenate([r.values for r in self.readings.values() if not r.sensor.hidden]),
         )
+        observation.travelled, observation.covered = self._travel.step(gap=before is None)
         report(executed, observation)
         self._before = None if fault or observation.ends_episode else now
         if observation.ends_episode:

@@ -142,6 +142,8 @@ class Observation(Signal):
     fault = Scalar()
     armed = Scalar()
     source = Scalar()
+    travelled = Scalar()
+    covered = Scalar()
     sensors = Array("inputs")
     levels = Array("motors")
     physical = Array("motors")

@@ -16,7 +16,7 @@ from sapience_ros.brain.brain import Brain
 from sapience_ros.brain.checkpoint import Manifest
 from sapience_ros.brain.warm_up import warm_up
 from sapience_ros.runs.folder import RunFolder
-from sapience_ros.runs.journal import ATTEMPTS, Journal, Row, read_journal
+from sapience_ros.runs.journal import ATTEMPTS, BLOCK_TICKS, Journal, Row, read_journal
 from sapience_ros.worlds.tasks import Task
 
 CHECKPOINT_S = 60.0
@@ -44,7 +44,10 @@ def competent_at(attempts: Sequence[Row]) -> int | None:
 def summary(folder: RunFolder) -> dict[str, Any]:
     """Return the main figures of a run."""
     attempts = read_journal(folder.journal, ATTEMPTS)
+    blocks = read_journal(folder.journal, "observation")
     return {
+        "travelled_m": round(BLOCK_TICKS * sum(block["travelled"] for block in blocks), 1),
+        "covered_m2": round(BLOCK_TICKS * sum(block["covered"] for block in blocks), 1),
         "ticks": folder.ticks(),
         "attempts": len(attempts),
         "recent": recent(attempts),

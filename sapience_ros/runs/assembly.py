@@ -22,8 +22,13 @@ def _part_path(folder: RunFolder, region: str, tick: int) -> Path:
 def leave_part(folder: RunFolder, region: str, tick: int, part: Arrays) -> None:
     """Leave a region's snapshot of a tick for the writer."""
     folder.parts.mkdir(parents=True, exist_ok=True)
-    with replacing(_part_path(folder, region, tick)) as file:
-        file.write(pack(part))
+    path = _part_path(folder, region, tick)
+    try:
+        with replacing(path) as file:
+            file.write(pack(part))
+    except OSError:
+        path.touch()  # an empty part needs no room, and tells the writer not to wait
+        raise
 
 
 def clear_parts(folder: RunFolder) -> None:
@@ -47,6 +52,8 @@ def assemble(folder: RunFolder, manifest: Manifest, promised: Collection[str]) -
         parts = {region: path.read_bytes() for region, path in paths.items()}
     finally:
         clear_parts(folder)
+    if failed := [region for region, part in parts.items() if not part]:
+        raise OSError(f"{', '.join(failed)} could not write; is the disk full?")
     if parts.keys() < REGIONS.keys() and folder.checkpoints():
         parts = {name: part for name, part in folder.latest().parts.items() if name in REGIONS} | parts
     return folder.save(Checkpoint(manifest, parts))

@@ -43,6 +43,13 @@ def test_train_resumes_and_eval_and_report_change_no_checkpoint(sapience, tmp_pa
     assert "reacher" in RunFolder(out).robot_file.read_text()
 
 
+def test_the_report_shows_distance_and_coverage(sapience, tmp_path):
+    figures = sapience("train", "turtlebot3", "--ticks", 200, "--json")
+    assert 0 < figures["travelled_m"] <= 200 * 0.022
+    assert 0 < figures["covered_m2"] < figures["travelled_m"]
+    assert f"drove {figures['travelled_m']} m" in (tmp_path / figures["report"]).read_text("utf-8")
+
+
 def test_a_gymnasium_task(sapience):
     assert sapience("train", "--gym", "CartPole-v1", "--ticks", 200, "--json")["attempts"] > 1
     assert sapience("eval", "runs/CartPole-v1", "--attempts", 2, "--json")["brain"]["mean_return"] >= 8

@@ -1,6 +1,7 @@
 """The graph in real time. These tests wait for things to happen; `benchmarks.faults` times them."""
 
 import os
+import resource
 import signal
 import time
 from types import SimpleNamespace as Record
@@ -78,6 +79,34 @@ def test_arming_teleop_buttons_and_services(probe, tmp_path):
         soon(executed, lambda signal: signal.source == Source.STOP, count=5)
         assert stopped(commands[-1])
     assert others == []
+
+
+def test_reward_from_a_topic_and_a_gamepad(probe, tmp_path):
+    name = write_robot(tmp_path / "robot.yaml", reward={"topic": "score", "joystick": {}, "button_reward": 5})
+    probe.stand_still(ARENA)
+    seen = probe.signals(ARENA, "observation")
+    with start(tmp_path, name, armed=True):
+        soon(seen, lambda signal: not signal.gap, count=10)
+        probe.repeat("/joy", "sensor_msgs/msg/Joy", lambda: Record(buttons=[0, 1]))
+        until(lambda: any(signal.reward for signal in seen))
+        soon(seen, lambda signal: True, count=5)
+        assert sum(signal.reward for signal in seen) == -5  # held down, it counts once
+        probe.repeat("/score", "std_msgs/msg/Float32", lambda: Record(data=0.5))
+        soon(seen, lambda signal: signal.reward >= 0.5)
+
+
+def test_a_full_disk_keeps_the_last_checkpoint_and_the_robot_running(probe, tmp_path, capfd):
+    probe.stand_still(ARENA)
+    commands, folder, log = probe.commands(ARENA), RunFolder(tmp_path / "run"), []
+    with start(tmp_path, armed=True, checkpoint_s=1) as graph:
+        until(folder.checkpoints)
+        brain = next(iter(graph.processes.values()))
+        resource.prlimit(brain.pid, resource.RLIMIT_FSIZE, (100_000, resource.RLIM_INFINITY))
+        until(lambda: log.append(capfd.readouterr().err) or "the last checkpoint stays" in "".join(log))
+        ticks = folder.latest().manifest.ticks
+        soon(commands, moving, count=3)
+        resource.prlimit(brain.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
+        until(lambda: folder.ticks() > ticks)
 
 
 def test_a_silent_sensor_stops_the_robot_and_is_named(probe, tmp_path, capfd):

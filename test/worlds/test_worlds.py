@@ -70,6 +70,22 @@ def test_the_default_brain_learns(name, ticks, needed):
     assert successes(RobotTask(brain, robot(name), 0, fresh=True), 20) >= needed
 
 
+def test_it_learns_with_a_5_hz_lidar():
+    task = RobotTask(Brain(robot().shape()), robot(), 0)
+    world, scans = task.simulation.world, []
+    fresh = world.readings
+
+    def slow():
+        readings = fresh()
+        scans.append(readings["scan"])
+        return readings | {"scan": scans[(len(scans) - 1) // 2 * 2]}
+
+    world.readings = slow
+    for _ in range(6000):
+        task.tick()
+    assert successes(task, 20) >= 16
+
+
 def test_a_robot_that_its_world_cannot_play_is_refused():
     with pytest.raises(SapienceError, match="reacher simulator has no sensor_msgs/msg/LaserScan"):
         build_world(robot(simulator={"world": "reacher"}), 0)
