@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 from statistics import median
 from types import SimpleNamespace as Record
@@ -73,18 +74,31 @@ def record_bag(
     return log
 
 
-def taught(seed: int) -> list[int]:
-    """Return the successes in each of three runs of 20 attempts, after 3 minutes of a bag, still learning."""
-    robot = load_robot("arena")
-    brain = Brain(robot.shape(), seed=seed)
+def teach_from_a_bag(brain: Brain, robot: Robot, seed: int) -> None:
+    """Record the demonstrator, and play the bag to a brain."""
     with tempfile.TemporaryDirectory() as folder:
         record_bag(Path(folder, "bag"), robot, DEMONSTRATION_TICKS, seed, StoragePlugin.MCAP)
         bag = Bag(Path(folder, "bag"), robot, "/")
         lesson = BagTask(brain, bag)
         for _ in range(bag.ticks):
             lesson.tick()
+
+
+def teach_live(brain: Brain, robot: Robot, seed: int) -> None:
+    """Let the demonstrator override a running brain by teleop."""
+    lesson = RobotTask(brain, robot, seed)
+    reflex = lesson.simulation.reflex
+    for tick in range(DEMONSTRATION_TICKS):
+        reflex.teleop(reflex.scale.command(demonstrator(lesson.simulation)), tick / robot.rate_hz)
+        lesson.tick()
+
+
+def taught(teach: Callable[[Brain, Robot, int], None], seed: int, runs: int = 2) -> list[int]:
+    """Return the goals reached in each run of 20 attempts after a lesson, with learning going on."""
+    robot = load_robot("arena")
+    teach(brain := Brain(robot.shape(), seed=seed), robot, seed)
     task = RobotTask(brain, robot, seed)
-    return [sum(attempt(task).outcome > 0 for _ in range(20)) for _ in range(3)]
+    return [sum(attempt(task).outcome > 0 for _ in range(20)) for _ in range(runs)]
 
 
 def ticks_to_competence(seed: int, *, teleport: bool) -> int:
@@ -101,10 +115,8 @@ def main() -> None:
     for teleport in (True, False):
         ticks = [ticks_to_competence(seed, teleport=teleport) for seed in range(FIRST_SEED, FIRST_SEED + 10)]
         print(f"teleport {teleport}: median {median(ticks):.0f} ticks of {ticks}", flush=True)
-    print(
-        "goals of 20 after a demonstration:",
-        [taught(seed) for seed in range(FIRST_SEED, FIRST_SEED + 5)],
-    )
+    for teach in (teach_from_a_bag, teach_live):
+        print(teach.__name__, [taught(teach, seed) for seed in range(FIRST_SEED, FIRST_SEED + 5)], flush=True)
 
 
 if __name__ == "__main__":

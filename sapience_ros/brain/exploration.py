@@ -47,11 +47,11 @@ class Exploration(Stateful):
             settings.fewest_probes,
         )
 
-    def plan(self, *, searching: bool, imagined_share: float) -> None:
+    def plan(self, *, searching: bool, spared: float) -> None:
         """Set the next tick's mode.
 
         Spans grow rare with age, unless it is `searching` for any reward at all. Probes grow rare more
-        slowly, and are not needed as far as imagination does their job.
+        slowly, and a share of them is `spared` because imagination or a teacher does their job.
         """
         self.remaining = max(self.remaining - 1, 0)
         if self.remaining:
@@ -65,7 +65,7 @@ class Exploration(Stateful):
             self.mode = int(Mode.CURIOUS if curious else Mode.HOLD)
             self.held[:] = [random_level(options, self.random) for options in self.heads.options]
         else:
-            probes = uniform(self.random) < self.probe_share * (1 - imagined_share)
+            probes = uniform(self.random) < self.probe_share * (1 - spared)
             self.mode = int(Mode.PROBE if probes else Mode.GREEDY)
 
     def probe(self, greedy: Floats) -> Floats:

@@ -59,6 +59,7 @@ class RealSteps(Stateful):
         steps.rows[row], steps.weights[row] = context
         steps.curiosity[row], self.ticks[row] = curiosity, observation.tick
         steps.links[row] = steps.links[row - 1] = BREAKS
+        steps.taught[row] = False
         self.filled = max(self.filled, row + 1)
         if linked and self.ticks[row - 1] == observation.tick - 1:
             steps.links[row - 1] = TERMINATES if observation.terminated else CONTINUES

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import math
 
+import numpy as np
+
 from sapience_ros.brain import actor_critic
 from sapience_ros.brain.actor_critic import (
     Rule,
@@ -114,7 +116,9 @@ class SerialDecision(Region):
             elif exploration.mode == Mode.CURIOUS:
                 appraise(self.explorer, rule, *self.now)
                 levels = self.explorer.greedy
-            exploration.plan(searching=self.profile.silent, imagined_share=self.imagined_share)
+            taught_share = np.count_nonzero(self.real.steps.taught) / max(self.real.filled, 1)
+            spared = max(self.imagined_share, math.sqrt(taught_share))
+            exploration.plan(searching=self.profile.silent, spared=spared)
         motors = self.sizes.motors
         return Choice(
             self.sizes,

@@ -15,7 +15,7 @@ from sapience_ros.worlds.simulation import Simulation, build_world
 
 Driver = Callable[[Simulation], ArrayLike]
 
-AVOID_WITHIN_M = 0.45
+AVOID_WITHIN_M = 0.55
 
 
 def random_driver(seed: int) -> Driver:

@@ -3,12 +3,10 @@ import pytest
 from helpers import robot
 from rosbags.rosbag2 import StoragePlugin
 
-from benchmarks.teaching import record_bag
+from benchmarks.teaching import record_bag, taught, teach_from_a_bag, teach_live
 from sapience_ros import Brain, SapienceError
 from sapience_ros.brain.signals import Source
-from sapience_ros.cli.evaluation import attempt
 from sapience_ros.worlds.bags import Bag, BagTask
-from sapience_ros.worlds.tasks import RobotTask
 
 
 def watch(path, body, namespace="/sapience"):
@@ -17,11 +15,9 @@ def watch(path, body, namespace="/sapience"):
     return brain, [task.tick() for _ in range(bag.ticks)]
 
 
-def test_three_minutes_of_demonstration_are_enough_to_start_with(tmp_path):
-    record_bag(tmp_path / "bag", robot(), 1800, 0, StoragePlugin.MCAP)
-    brain, _ = watch(tmp_path / "bag", robot())
-    task = RobotTask(brain, robot(), 0)
-    assert sum(attempt(task).outcome > 0 for _ in range(20)) >= 16
+@pytest.mark.parametrize("teach", [teach_from_a_bag, teach_live])
+def test_three_minutes_of_demonstration_are_enough_to_start_with(teach):
+    assert taught(teach, seed=0, runs=1)[0] >= 16
 
 
 @pytest.mark.parametrize("storage", list(StoragePlugin), ids=lambda storage: storage.name)
