@@ -78,6 +78,11 @@ class ParallelDecision(Region):
         self._levels = np.zeros(len(self.heads.options), np.float32)
         self._linked = False
 
+    @property
+    def doubting(self) -> bool:
+        """Whether recent surprises have been mostly bad. It lasts until they are not, whoever drives."""
+        return self.disappointment > DOUBT_LIMIT * self.surprise
+
     def act(
         self,
         observation: Observation,
@@ -95,7 +100,7 @@ class ParallelDecision(Region):
         self.habits.adopt(belief)
         confidence = float((self.agreement[slots] * belief.weights).sum()) / self.anatomy.nodes
         recall_levels(self.heads, self.habits.read(self.now), self._levels)
-        teacher_wants_it = choice.explore_next or self.disappointment > DOUBT_LIMIT * self.surprise
+        teacher_wants_it = choice.explore_next or self.doubting
         return MotorCommand(
             self.sizes,
             active=confidence >= self.anatomy.settings.parallel_decision.confidence
@@ -109,7 +114,8 @@ class ParallelDecision(Region):
     def learn(self, observation: Observation, choice: Choice) -> None:
         """Learn last tick's choice: a person's if there was one, else the greedy one."""
         forgetting = 1 / self.anatomy.ticks(DOUBT_S)
-        dopamine = choice.dopamine if observation.source == Source.HABIT and not choice.stale else 0.0
+        answerable = observation.source == Source.HABIT or self.doubting
+        dopamine = choice.dopamine if answerable and not choice.stale else 0.0
         self.disappointment += forgetting * (-dopamine - self.disappointment)
         self.surprise += forgetting * (abs(choice.dopamine) - self.surprise)
         if not (observation.learning and self._linked):
