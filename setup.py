@@ -20,7 +20,7 @@ setup(
     license="Apache-2.0",
     python_requires=">=3.10",
     packages=find_packages(include=[f"{NAME}*"]),
-    package_data={f"{NAME}.cli": ["report.html"]},
+    package_data={f"{NAME}.cli": ["report.html"], f"{NAME}.nodes": ["loopback_udp.xml"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),

@@ -36,8 +36,8 @@ def camera(side: int, channels: int = 1) -> SensorShape:
 def scenes(shape: BodyShape) -> Iterator[Array]:
     """Yield noisy waves that drift and turn across the inputs."""
     random = np.random.default_rng(0)
-    side = sensor.shape[0] if (sensor := shape.sensors[0]).kind == "image" else shape.inputs
-    rows, columns = np.divmod(np.arange(shape.inputs), sensor.size // side)
+    first = shape.sensors[0]
+    rows, columns = np.divmod(np.arange(shape.inputs), first.size // first.shape[0])
     for tick in range(sys.maxsize):
         wave = np.sin((rows * np.cos(tick / 40) + columns * np.sin(tick / 40)) / 3 + tick / 5)
         yield (128 + 100 * wave + random.normal(0, 8, shape.inputs)).clip(0, 255).astype(np.float32)

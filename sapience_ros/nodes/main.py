@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import itertools
+import os
 import signal
 import sys
 from collections.abc import Callable, Sequence
@@ -22,6 +23,7 @@ from sapience_ros.nodes.reflex_node import ReflexNode
 from sapience_ros.nodes.region_node import RegionNode
 from sapience_ros.nodes.senses_node import SensesNode
 from sapience_ros.nodes.simulator_node import SimulatorNode
+from sapience_ros.nodes.transport import without_shared_memory
 
 WAKE_S = 0.05
 
@@ -40,6 +42,8 @@ def run_nodes(names: Sequence[str], ros_arguments: Sequence[str]) -> None:
         signal.signal(number, lambda number, _: signals.append(number))
     if REGIONS.keys() & set(names):
         warm_up()
+    if {"senses", "reflex"} & set(names):
+        os.environ.update(without_shared_memory(os.environ, rclpy.get_rmw_implementation_identifier()))
     rclpy.init(args=list(ros_arguments), signal_handler_options=SignalHandlerOptions.NO)
     with contextlib.ExitStack() as stack:
         stack.callback(rclpy.shutdown)

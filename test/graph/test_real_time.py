@@ -4,6 +4,7 @@ import os
 import resource
 import signal
 import time
+from pathlib import Path
 from types import SimpleNamespace as Record
 
 import numpy as np
@@ -190,6 +191,22 @@ def test_an_interrupt_stops_the_robot_and_saves(probe, tmp_path, signals):
     saved = Brain.from_checkpoint(RunFolder(tmp_path).latest())
     assert saved.ticks == seen[-1].tick + 1
     assert saved.regions["serial_decision"].exploration.age > 0
+
+
+def test_the_nodes_that_stop_the_robot_use_only_udp_on_the_loopback(probe, tmp_path):
+    probe.stand_still(ARENA)
+    commands = probe.commands(ARENA)
+    with start(tmp_path, armed=True) as graph:
+        soon(commands, moving)
+        for process in graph.processes.values():
+            assert "/dev/shm/fast" not in Path(f"/proc/{process.pid}/maps").read_text()
+            sockets = {
+                str(link.readlink())[8:-1]
+                for link in Path(f"/proc/{process.pid}/fd").glob("*")
+                if link.is_socket()
+            }
+            rows = [line.split() for line in Path("/proc/net/udp").read_text().splitlines()[1:]]
+            assert {row[1].split(":")[0] for row in rows if row[9] in sockets} == {"0100007F"}
 
 
 def test_a_short_fault_run(tmp_path):
