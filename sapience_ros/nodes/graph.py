@@ -17,6 +17,7 @@ from types import TracebackType
 from sapience_ros.body.names import NAMESPACE, checked_namespace
 from sapience_ros.brain.errors import SapienceError
 from sapience_ros.nodes.options import REFUSED, Options
+from sapience_ros.nodes.transport import node_environment
 
 EXIT_PATIENCE_S = 40.0
 RESPAWN_DELAY_S = 0.5
@@ -100,6 +101,6 @@ class Graph:
         self._started_s[group] = time.monotonic()
         self.processes[group] = subprocess.Popen(
             [sys.executable, "-m", "sapience_ros.nodes.main", *group, *self._arguments],
-            env={"OPENBLAS_NUM_THREADS": "1", **os.environ},
+            env={**node_environment(lockstep=self.options.lockstep), **os.environ},
             preexec_fn=_end_with_parent,
         )

@@ -25,3 +25,8 @@ def without_shared_memory(environment: Mapping[str, str], middleware: str) -> di
         "ROS_AUTOMATIC_DISCOVERY_RANGE": "SYSTEM_DEFAULT",
         **dict.fromkeys(PROFILE_VARIABLES, str(LOOPBACK_PROFILE.resolve(strict=True))),
     }
+
+
+def node_environment(*, lockstep: bool) -> dict[str, str]:
+    """Return the variables for a graph's processes. Lockstep has no robot to stop, and wants speed."""
+    return {"OPENBLAS_NUM_THREADS": "1", **({"FASTDDS_BUILTIN_TRANSPORTS": "DEFAULT"} if lockstep else {})}
