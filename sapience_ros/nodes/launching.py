@@ -13,6 +13,7 @@ from sapience_ros.body.robot_file import find_robot, load_robot
 from sapience_ros.brain.errors import SapienceError
 from sapience_ros.nodes.isolation import private_environment
 from sapience_ros.nodes.options import Options, parse_options
+from sapience_ros.nodes.transport import node_environment
 from sapience_ros.runs.folder import RunFolder, default_folder, new_manifest
 
 
@@ -87,7 +88,7 @@ def plan(arguments: Mapping[str, str], *, simulated: bool) -> Plan:
         log_level=arguments["log_level"],
         parameters={**options.model_dump(), "use_sim_time": sim_time},
         environment={
-            "OPENBLAS_NUM_THREADS": "1",
+            **node_environment(lockstep=options.lockstep),
             **(private_environment(domain) if simulated else {}),
         },
         respawn=not options.lockstep,

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import contextlib
-import importlib.util
 import itertools
 import os
 import signal
 import sys
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
 
 import rclpy
 from rclpy.executors import SingleThreadedExecutor
@@ -37,13 +35,6 @@ BUILDERS: dict[str, Callable[[], SapienceNode]] = {
 }
 
 
-def _quick_executor() -> Any:
-    """Return rclpy's events executor, which costs far less a message. Humble lacks it."""
-    if importlib.util.find_spec("rclpy.experimental") is None:
-        return SingleThreadedExecutor()
-    return importlib.import_module("rclpy.experimental").EventsExecutor()
-
-
 def run_nodes(names: Sequence[str], ros_arguments: Sequence[str]) -> None:
     """Spin some nodes until they finish. Any number of SIGINTs or SIGTERMs make them finish in order."""
     signals: list[int] = []
@@ -51,13 +42,12 @@ def run_nodes(names: Sequence[str], ros_arguments: Sequence[str]) -> None:
         signal.signal(number, lambda number, _: signals.append(number))
     if REGIONS.keys() & set(names):
         warm_up()
-    guards_the_robot = bool({"senses", "reflex"} & set(names))
-    if guards_the_robot:
+    if {"senses", "reflex"} & set(names):
         os.environ.update(without_shared_memory(os.environ, rclpy.get_rmw_implementation_identifier()))
     rclpy.init(args=list(ros_arguments), signal_handler_options=SignalHandlerOptions.NO)
     with contextlib.ExitStack() as stack:
         stack.callback(rclpy.shutdown)
-        executor, nodes = SingleThreadedExecutor() if guards_the_robot else _quick_executor(), []
+        executor, nodes = SingleThreadedExecutor(), []
         stack.callback(executor.shutdown)
         for name in names:
             nodes.append(node := BUILDERS[name]())
