@@ -10,21 +10,33 @@ else
   EXTRAS := ros
 endif
 
-.PHONY: demo test setup benchmark
+.PHONY: demo gazebo test setup benchmark
+
+GAZEBO := python=3.11 gz-sim9 gz-transport14-python gz-msgs11-python gz-math8-python sdformat15-python mesalib
+CONDA := $(firstword $(shell command -v micromamba; command -v mamba; command -v conda))
 
 demo: setup
 	$(BIN)/sapience demo
+
+gazebo: setup $(if $(SAPIENCE_GAZEBO),,.gazebo/COLCON_IGNORE)
+	$(BIN)/sapience demo --gazebo
 
 test: setup .venv/with-test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/pytest
+	$(BIN)/python -c "from sapience_ros.brain.warm_up import warm_up; warm_up()"
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal
 
 benchmark: setup .venv/with-benchmarks
 	$(BIN)/python -m benchmarks.peers
 
 setup: .venv/kernels
+
+.gazebo/COLCON_IGNORE:
+	$(if $(CONDA),,$(error Gazebo comes from conda-forge: install micromamba, or set SAPIENCE_GAZEBO (docs/gazebo.md)))
+	$(CONDA) create --yes --quiet --prefix $(CURDIR)/.gazebo --override-channels -c conda-forge $(GAZEBO)
+	touch $@
 
 # The two kinds of ROS 2 must never meet, so a change of kind starts afresh.
 .venv/on-$(KIND):

@@ -5,7 +5,15 @@ from pathlib import Path
 from setuptools import find_packages, setup
 
 NAME = "sapience_ros"
-MESSAGES = ("std-msgs", "sensor-msgs", "geometry-msgs", "nav-msgs", "trajectory-msgs", "std-srvs")
+MESSAGES = (
+    "std-msgs",
+    "diagnostic-msgs",
+    "sensor-msgs",
+    "geometry-msgs",
+    "nav-msgs",
+    "trajectory-msgs",
+    "std-srvs",
+)
 
 
 def files(pattern: str) -> list[str]:
@@ -20,12 +28,18 @@ setup(
     license="Apache-2.0",
     python_requires=">=3.10",
     packages=find_packages(include=[f"{NAME}*"]),
-    package_data={f"{NAME}.cli": ["report.html"], f"{NAME}.nodes": ["loopback_udp.xml"]},
+    package_data={
+        f"{NAME}.cli": ["report.html"],
+        f"{NAME}.nodes": ["loopback_udp.xml"],
+        f"{NAME}.worlds.gazebo": ["*.sdf"],
+    },
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
         (f"share/{NAME}/launch", files("launch/*.launch.py")),
-        (f"share/{NAME}/config", files("config/*")),
+        (f"share/{NAME}/config", files("config/*.*")),
+        (f"share/{NAME}/config/gazebo", files("config/gazebo/*")),
+        (f"share/{NAME}/examples", files("examples/*.py")),
         (f"share/{NAME}/msg", files("msg/*.msg")),
         # pip cannot put entry points where `ros2 run` looks, so the nodes are shipped as data.
         (f"lib/{NAME}", files("scripts/*")),
@@ -47,7 +61,7 @@ setup(
     extras_require={
         # Community wheels of ROS 2 Kilted. Never install them beside a sourced ROS 2.
         "ros": ["ros-rclpy[fastrtps]", *(f"ros-{package}" for package in MESSAGES)],
-        "test": ["hypothesis", "mypy", "pytest", "ruff", "types-tqdm"],
+        "test": ["hypothesis", "mypy", "pytest", "pytest-xdist", "ruff", "types-tqdm"],
         "benchmarks": ["pyaogmaneo", "stable-baselines3"],
     },
 )

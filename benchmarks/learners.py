@@ -14,6 +14,8 @@ import numpy as np
 from ruamel.yaml import YAML
 
 from benchmarks.tasks import Meter
+from sapience_ros import Brain
+from sapience_ros.worlds.robot_env import RobotEnv
 
 ZOO = YAML(typ="safe").load(Path(__file__).with_name("zoo.yaml"))
 
@@ -30,17 +32,16 @@ def play(env: gymnasium.Env[Any, Any], step: Step, seed: int) -> None:
             action = step(env.reset()[0], 0.0, False, False)
 
 
+def new_brain(env: gymnasium.Env[Any, Any], seed: int) -> Brain:
+    """Return the default brain for a task."""
+    if isinstance(env.unwrapped, RobotEnv):
+        return Brain(env.unwrapped.robot.shape(), seed=seed)
+    return Brain.for_spaces(env.observation_space, env.action_space, seed=seed)
+
+
 def sapience(meter: Meter, seed: int) -> None:
     """Train the default brain."""
-    from sapience_ros import Brain
-    from sapience_ros.worlds.robot_env import RobotEnv
-
-    env = meter.make_env()
-    if isinstance(env.unwrapped, RobotEnv):
-        brain = Brain(env.unwrapped.robot.shape(), seed=seed)
-    else:
-        brain = Brain.for_spaces(env.observation_space, env.action_space, seed=seed)
-    play(env, brain.step, seed)
+    play(env := meter.make_env(), new_brain(env, seed).step, seed)
 
 
 def stable_baselines(algorithm: str, meter: Meter, seed: int) -> None:

@@ -16,18 +16,21 @@ from pathlib import Path
 from statistics import fmean, median
 from typing import Any
 
+from matplotlib.figure import Figure
 from tqdm import tqdm
 
 from benchmarks.learners import LEARNERS, ZOO
 from benchmarks.tasks import TASKS, Finished, Meter
+from sapience_ros.experiments.trial import dots, panels
 
 RESULTS = Path(__file__).parent / "results"
+PLOT = Path(__file__).parents[1] / "docs/plots/peers.png"
 FIRST_SEED = 1000  # Seeds below this one are for tuning.
 
 
 def measure(learner: str, task: str, seed: int) -> dict[str, Any]:
     """Train one learner on one task from scratch."""
-    meter = Meter(TASKS[task], cap=30_000 if learner == "sac" else 100_000)
+    meter = Meter(TASKS[task], cap=30_000 if learner in ("sac", "sapience") else 100_000)
     with contextlib.suppress(Finished):
         LEARNERS[learner](meter, seed)
     return {
@@ -68,17 +71,29 @@ def table() -> str:
     return "\n".join(lines)
 
 
+def plot() -> Figure:
+    """Return each task's steps to competence."""
+    figure, axes = panels(3, 3)
+    for panel, task in zip(axes, TASKS, strict=True):
+        steps = {name: [run["steps"] for run in results(name) if run["task"] == task] for name in LEARNERS}
+        dots(panel, {name: each for name, each in steps.items() if each}, task)
+        panel.set(xscale="log", xlim=(500, 120_000))
+    figure.supxlabel("steps to competence: the median, and each seed. Runs are capped at 30,000 or 100,000.")
+    return figure
+
+
 def main() -> None:
-    """Do the runs that are missing, and print the table."""
+    """Do the runs that are missing, print the table and draw the plot."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--learners", nargs="+", choices=LEARNERS, default=list(LEARNERS))
     parser.add_argument("--tasks", nargs="+", choices=TASKS, default=list(TASKS))
+    parser.add_argument("--seeds", type=int, default=10, help="the most for a learner")
     arguments = parser.parse_args()
     runs = [
         (learner, task, seed)
         for learner in arguments.learners
         for task in arguments.tasks
-        for seed in range(FIRST_SEED, FIRST_SEED + (10 if learner == "sapience" else 3))
+        for seed in range(FIRST_SEED, FIRST_SEED + min(arguments.seeds, 10 if learner == "sapience" else 3))
         if task in ZOO.get(learner, TASKS)
         and not any((run["task"], run["seed"]) == (task, seed) for run in results(learner))
     ]
@@ -89,6 +104,7 @@ def main() -> None:
             with (RESULTS / f"{run[0]}.jsonl").open("a") as file:
                 print(line, file=file)
     print(table())
+    plot().savefig(PLOT, dpi=80)
 
 
 if __name__ == "__main__":

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import time
 from dataclasses import dataclass
-from statistics import fmean
 from typing import Any
 
 import gymnasium
 
 from sapience_ros.body.robot_file import load_robot
+from sapience_ros.experiments.competence import competent
 from sapience_ros.worlds.robot_env import RobotEnv
 
 WARM_UP_STEPS = 100
@@ -27,12 +27,6 @@ class Task:
         if self.threshold is None:
             return RobotEnv(load_robot(self.name))
         return gymnasium.make(self.name)
-
-    def competent(self, scores: list[float]) -> bool:
-        """Whether the last 10 returns reach the threshold, or 18 of the last 20 attempts succeeded."""
-        if self.threshold is None:
-            return len(scores) >= 20 and sum(scores[-20:]) >= 18
-        return len(scores) >= 10 and fmean(scores[-10:]) >= self.threshold
 
 
 TASKS = {
@@ -58,10 +52,11 @@ class Finished(Exception):  # noqa: N818
 class Meter:
     """Counts steps and episodes over all of a learner's environments, and times the learner."""
 
-    def __init__(self, task: Task, cap: int, *, stop_when_competent: bool = True) -> None:
+    def __init__(self, task: Task, cap: int, *, training: int = 1) -> None:
+        """End at the cap, or after `training` times the steps that competence took."""
         self.task = task
         self.cap = cap
-        self.stop_when_competent = stop_when_competent
+        self.training = training
         self.steps = 0
         self.competent_at: int | None = None
         self.scores: list[float] = []
@@ -77,10 +72,8 @@ class Meter:
         """Note an episode's return or success."""
         self.scores.append(score)
         self.ends.append(self.steps)
-        if self.competent_at is None and self.task.competent(self.scores):
-            self.competent_at = self.steps
-            if self.stop_when_competent:
-                raise Finished
+        if self.competent_at is None and competent(self.scores, self.task.threshold):
+            self.competent_at, self.cap = self.steps, self.training * self.steps
 
 
 class _Metered(gymnasium.Wrapper[Any, Any, Any, Any]):

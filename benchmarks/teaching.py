@@ -15,12 +15,13 @@ from rosbags.rosbag2 import StoragePlugin, Writer
 from rosbags.typesys import Stores, get_typestore
 
 from benchmarks.peers import FIRST_SEED
-from benchmarks.tasks import TASKS
 from sapience_ros import Brain
-from sapience_ros.body.robot import Robot, Simulator
+from sapience_ros.body.robot import Robot
 from sapience_ros.body.robot_file import load_robot
+from sapience_ros.body.simulator import Simulator
 from sapience_ros.brain.signals import Executed, Observation
 from sapience_ros.cli.evaluation import attempt
+from sapience_ros.experiments.competence import competent
 from sapience_ros.worlds.bags import Bag, BagTask
 from sapience_ros.worlds.drivers import DriverTask, demonstrator
 from sapience_ros.worlds.tasks import RobotTask
@@ -105,7 +106,7 @@ def ticks_to_competence(seed: int, *, teleport: bool) -> int:
     """Return the ticks, recoveries included, until 18 of the last 20 goals are reached."""
     robot = load_robot("arena").model_copy(update={"simulator": Simulator(world="arena", teleport=teleport)})
     task, scores = RobotTask(Brain(robot.shape(), seed=seed), robot, seed), list[float]()
-    while not TASKS["arena"].competent(scores) and task.brain.ticks < CAP_TICKS:
+    while not competent(scores, None) and task.brain.ticks < CAP_TICKS:
         scores.append(attempt(task).outcome > 0)
     return task.brain.ticks
 

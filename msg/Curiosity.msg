@@ -2,7 +2,7 @@
 # Sent as the data of a std_msgs/Float32MultiArray, field after field. docs/topics.md gives the header
 # and the sizes in brackets.
 
-# The information gain times the novelty.
+# The information gain of the leaves that are not noise, times the novelty.
 float32 reward
 
 # The mean Jensen-Shannon divergence from prior to posterior over the nodes, in bits.

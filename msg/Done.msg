@@ -4,5 +4,5 @@
 # and the sizes in brackets.
 
 # 0 senses, 1 belief_network, 2 sequential_memory, 3 working_memory, 4 parallel_decision, 5
-# serial_decision, 6 reflex.
+# serial_decision, 6 reflex, 7 behavior_memory.
 float32 node

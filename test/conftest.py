@@ -4,12 +4,22 @@ from pathlib import Path
 
 import pytest
 
+from sapience_ros import SapienceError
 from sapience_ros.nodes.isolation import private_environment
+from sapience_ros.worlds.gazebo.client import find_gazebo
 
 # No test's ROS traffic leaves this machine, or meets anything else on it.
 os.environ.update(private_environment())
 
 collect_ignore = [] if importlib.util.find_spec("rclpy") else ["graph"]
+
+
+@pytest.fixture
+def gazebo():
+    try:
+        return find_gazebo()
+    except SapienceError as error:
+        pytest.skip(str(error))
 
 
 @pytest.fixture

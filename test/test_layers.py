@@ -9,12 +9,13 @@ MAY_IMPORT = {
     "body": {"brain", "body"},
     "runs": {"brain", "body", "runs"},
     "worlds": {"brain", "body", "worlds"},
+    "experiments": {"brain", "body", "worlds", "experiments"},
 }
 BRAIN_TYPES = {"errors", "jit", "priority", "settings", "shapes", "signals"}
 
 
 def imports(folder):
-    for path in (ROOT / "sapience_ros" / folder).glob("*.py"):
+    for path in (ROOT / "sapience_ros" / folder).rglob("*.py"):
         for node in ast.walk(ast.parse(path.read_text())):
             if isinstance(node, ast.Import):
                 yield from (alias.name.split(".") for alias in node.names)

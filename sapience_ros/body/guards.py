@@ -1,4 +1,4 @@
-"""The parts of the reflex that watch a raw sensor: the stop zone, and the joints' travel."""
+"""The parts of the reflex that watch a raw sensor: the stop zone, the joints' travel and feedback."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ import numpy as np
 
 from sapience_ros.body.motors import Joints, Scale
 from sapience_ros.body.safety import StopZone
-from sapience_ros.body.sensors import Message, Sensor, scan_points
+from sapience_ros.body.sensors import Memory, Message, Sensor, scan_points
 from sapience_ros.brain.jit import Doubles
 
 RECOVERY_CLEARANCE_M = 0.03
@@ -38,6 +38,20 @@ class Guard(ABC):
 
     @abstractmethod
     def _read(self, message: Message) -> bool: ...
+
+
+class ChannelGuard(Guard):
+    """Keeps a sensor's newest values for a feedback law."""
+
+    def __init__(self, sensor: Sensor) -> None:
+        super().__init__(sensor)
+        self.values: dict[str, float] = {}
+        self._memory: Memory = {}
+
+    def _read(self, message: Message) -> bool:
+        values = np.asarray(self.sensor.decode(self.sensor.topic, message, self._memory), float)
+        self.values = dict(zip(self.sensor.channels(), values.tolist(), strict=True))
+        return bool(np.isfinite(values).any())
 
 
 class ZoneGuard(Guard):

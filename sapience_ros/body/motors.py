@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import Field, model_validator
 
+from sapience_ros.body.feedback import Feedback
 from sapience_ros.body.names import Topic
 from sapience_ros.body.sensors import Message
 from sapience_ros.brain.jit import Doubles
@@ -38,11 +39,14 @@ class Axis(Strict):
         gt=0,
         description=f"The fastest change, per second. By default, from 0 to full in {DEFAULT_RAMP_S} s.",
     )
+    feedback: Feedback | None = Field(None, description="A law that `reflex` runs between ticks.")
 
     @model_validator(mode="after")
     def _ordered(self) -> Axis:
         if self.min > self.max:
             raise ValueError(f"min ({self.min}) is above max ({self.max})")
+        if self.feedback and self.min == self.max:
+            raise ValueError("feedback needs room between min and max")
         return self
 
 

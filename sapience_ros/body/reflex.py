@@ -7,13 +7,13 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from sapience_ros.body.guards import Guard, JointGuard, ZoneGuard
+from sapience_ros.body.guards import ChannelGuard, Guard, JointGuard, ZoneGuard
 from sapience_ros.body.motors import Joints, Scale
 from sapience_ros.body.robot import Robot
 from sapience_ros.body.sensors import Message
 from sapience_ros.brain.jit import Doubles
 from sapience_ros.brain.priority import arbitrate
-from sapience_ros.brain.signals import Executed, MotorCommand, Observation, Sizes, Source
+from sapience_ros.brain.signals import Executed, Floats, MotorCommand, Observation, Sizes, Source
 
 
 class Reflex:
@@ -32,7 +32,12 @@ class Reflex:
             self.joints = JointGuard(
                 robot.sensors[robot.motors.state], robot.motors, self.scale, self.period_s
             )
-        self.guards: list[Guard] = [guard for guard in (self.zone, self.joints) if guard]
+        self.laws = {index: axis.feedback for index, axis in enumerate(robot.motors.axes()) if axis.feedback}
+        self.channels = {name: ChannelGuard(robot.sensors[name]) for name in robot.feedback_sensors()}
+        self.guards: list[Guard] = [g for g in (self.zone, self.joints, *self.channels.values()) if g]
+        self._levels: Floats | None = None  # of the bid that is being carried out
+        self._driven_s = -math.inf
+        self._stopped_short = False
         self._teleop = MotorCommand(sizes)
         self._teleop_s = -math.inf
         self._recovery_ticks = 0
@@ -57,7 +62,18 @@ class Reflex:
         self.command = np.zeros_like(self.command)
         if self.joints and not self._stopped:
             self.joints.target = None
-        self._stopped = True
+        self._stopped, self._levels = True, None
+
+    def react(self, now_s: float) -> bool:
+        """Answer a sensor between ticks, by the stop zone and the feedback laws. Return whether to send."""
+        if self._levels is None:
+            return False
+        if self.zone and self.zone.blocks(self.command[0]):
+            self.stop()
+            self._stopped_short = True
+        elif self.laws:
+            self._stopped_short = not self._drive(self._wanted(self._levels), now_s)
+        return self._stopped_short or bool(self.laws)
 
     def act(self, observation: Observation, bids: Mapping[Source, MotorCommand], now_s: float) -> Executed:
         """Set `command` for this tick, and report what was done."""
@@ -65,15 +81,20 @@ class Reflex:
             bids, self._recovery_ticks = {**bids, Source.TELEOP: self._teleop}, 0
         halted = self._halted(observation, now_s)
         executed = arbitrate(self.sizes, {} if halted else bids)
+        stopped_short, self._stopped_short, self._levels = self._stopped_short, False, None
         if executed.source == Source.STOP:
             self.stop()
         elif (way_out := self._way_out()) is not None:
             executed = Executed(self.sizes, source=Source.RECOVERY, levels=self.scale.levels(way_out))
-            self._drive(way_out)
-        elif not self._drive(self.scale.command(executed.levels)) and self.zone:
+            self._drive(way_out, now_s)
+        elif not stopped_short and self._drive(self._wanted(executed.levels), now_s):
+            self._levels = executed.levels.copy()
+        elif self.zone:
             executed.protective_stop = True
             self._recovery_ticks = int(self.zone.zone.recovery_s / self.period_s)
         executed.physical = self.scale.levels(self.command)
+        for axis in self.laws if self._levels is not None else ():  # what acts over a tick is the target
+            executed.physical[self._motor(axis)] = executed.levels[self._motor(axis)]
         return executed
 
     def message(self) -> Message | None:
@@ -95,9 +116,25 @@ class Reflex:
         self._recovery_ticks = 0 if command is None else self._recovery_ticks - 1
         return command
 
-    def _drive(self, wanted: Doubles) -> bool:
+    def _motor(self, axis: int) -> int:
+        return int(self.scale.learned[:axis].sum())
+
+    def _wanted(self, levels: Floats) -> Doubles:
+        """Return the command for some levels. A law with an unknown input gives 0."""
+        command = self.scale.command(levels)
+        for axis, law in self.laws.items():
+            paths = (channel.partition(".") for channel in law.channels())
+            inputs = (self.channels[sensor].values.get(name, math.nan) for sensor, _, name in paths)
+            wanted = law.command(float(levels[self._motor(axis)]), *inputs)
+            command[axis] = (
+                np.clip(wanted, self.scale.low[axis], self.scale.high[axis]) if math.isfinite(wanted) else 0
+            )
+        return command
+
+    def _drive(self, wanted: Doubles, now_s: float) -> bool:
         """Move `command` toward what is wanted. Return False if the stop zone forbade it."""
-        most = self.scale.acceleration * self.period_s
+        since_s = min(abs(now_s - self._driven_s), self.period_s) if self.laws else self.period_s
+        most, self._driven_s = self.scale.acceleration * since_s, now_s
         self.command = self.command + (wanted - self.command).clip(-most, most)
         self._stopped = False
         if self.joints:

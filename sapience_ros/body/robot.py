@@ -14,6 +14,7 @@ from sapience_ros.body.names import Name
 from sapience_ros.body.reward import PROTECTIVE_STOP, Reward
 from sapience_ros.body.safety import Safety
 from sapience_ros.body.sensors import Fields, Imu, LaserScan, Odometry, Range, Sensor
+from sapience_ros.body.simulator import Simulator
 from sapience_ros.brain.errors import explain, nearest
 from sapience_ros.brain.settings import Settings
 from sapience_ros.brain.shapes import BodyShape, Strict
@@ -22,15 +23,6 @@ AnySensor = Annotated[
     LaserScan | Range | Imu | JointState | Image | Odometry | Goal | Fields,
     Field(discriminator="type"),
 ]
-
-
-class Simulator(Strict):
-    """The built-in world that can play a robot."""
-
-    world: Literal["arena", "reacher", "line_follower", "pendulum"] = Field(description="Its name.")
-    teleport: bool = Field(
-        True, description="Start each attempt at a new place. Only `arena` can do without."
-    )
 
 
 class Robot(Strict):
@@ -60,7 +52,12 @@ class Robot(Strict):
     def guarding_sensors(self) -> list[Sensor]:
         """Return the sensors that `reflex` reads for itself."""
         names = getattr(self.safety.stop_zone, "sensor", None), getattr(self.motors, "state", None)
-        return [self.sensors[name] for name in names if name]
+        return [self.sensors[name] for name in dict.fromkeys([*names, *self.feedback_sensors()]) if name]
+
+    def feedback_sensors(self) -> list[str]:
+        """Return the names of the sensors that the feedback laws read."""
+        laws = [axis.feedback for axis in self.motors.axes() if axis.feedback]
+        return list(dict.fromkeys(channel.partition(".")[0] for law in laws for channel in law.channels()))
 
     def locate(self, quantity: str) -> tuple[str, int | None]:
         """Return the sensor that a reward term names, and the channel's index if it names one."""
@@ -87,6 +84,9 @@ class Robot(Strict):
                 raise ValueError("safety.stop_zone: it needs motors of type twist")
         if isinstance(self.motors, Joints) and self.motors.state:
             self._need_guarding_sensor("motors.state", self.motors.state, JointState)
+        for law in filter(None, (axis.feedback for axis in self.motors.axes())):
+            for channel in law.channels():
+                self._need_feedback_channel(channel)
         types = self.subscriptions()
         for name, sensor in self.sensors.items():
             for topic, kind in sensor.subscriptions().items():
@@ -97,6 +97,17 @@ class Robot(Strict):
         except ValidationError as error:
             raise ValueError(f"sensors and motors: {explain(error, BodyShape)}") from None
         return self
+
+    def _need_feedback_channel(self, channel: str) -> None:
+        try:
+            sensor, index = self.locate(channel)
+        except ValueError as error:
+            raise ValueError(f"motors: feedback: {error}") from None
+        if index is None or isinstance(self.sensors[sensor], Goal):
+            raise ValueError(f"motors: feedback: {channel!r} must be one channel, of any sensor but a goal")
+        if getattr(self.motors, "command", "") == "position":
+            raise ValueError("motors: feedback: joints that take positions have a controller of their own")
+        self._need_guarding_sensor("motors: feedback", sensor, type(self.sensors[sensor]))
 
     def _need_guarding_sensor(self, key: str, name: str, kind: type[Sensor]) -> None:
         if not isinstance(self.sensors.get(name), kind):

@@ -14,6 +14,7 @@ from sapience_ros.brain.priority import report
 from sapience_ros.brain.signals import LARGEST, Executed, Observation, Sizes, Source
 
 STAMP_JITTER_S = 0.5  # two publishers' messages may arrive this far out of order
+SAME_CLOCK_S = 1.0
 
 
 class Reading:
@@ -53,6 +54,10 @@ class Reading:
         if beats:
             self.heard_s = now_s
         return jumped
+
+    def age_s(self, now_s: float) -> float:
+        """Return how old the values are: by their stamp if it is on our clock, or else since they came."""
+        return now_s - (self.stamp_s if 0 <= self.heard_s - self.stamp_s < SAME_CLOCK_S else self.heard_s)
 
     def fault(self, now_s: float) -> str:
         """Return why the values cannot be used, or nothing if they can."""

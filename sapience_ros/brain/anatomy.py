@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from sapience_ros.brain.levels import lay_out
 from sapience_ros.brain.settings import Settings
 from sapience_ros.brain.shapes import BodyShape
-from sapience_ros.brain.signals import Sizes
+from sapience_ros.brain.signals import TREND_GRID, Sizes
 from sapience_ros.brain.tree import build_tree, plan_leaves
 from sapience_ros.brain.world_model import MAX_REGRESSORS, count_regressors
 
 REPLAY_BYTES = 48_000_000
 FULL_WORK_CODE = 400  # with a longer code, less is recalled and replayed each tick
+TREND_INPUTS = 8
+LONGEST_DELAY_S = 2.0
 
 
 class Anatomy:
@@ -29,6 +33,7 @@ class Anatomy:
         self.slots = int(self.tree.first_slot[-1])
         # A model of inputs that its kernels do not see is too rough to learn values from.
         sees_all = self.host >= 0 and len(leaves[self.host].inputs) == shape.inputs
+        trended = shape.inputs if sees_all and shape.inputs <= TREND_INPUTS else 0
         code = self.nodes * belief.active
         self.work_share = min(FULL_WORK_CODE / code, 1.0)
         self.sizes = Sizes(
@@ -43,13 +48,24 @@ class Anatomy:
             taps=settings.sequential_memory.taps,
             recalled=int(belief.recalled * self.work_share),
             imagined=belief.imagined if sees_all else 0,
+            trend=4 * trended,
+            tiles=TREND_GRID**2 * trended,
         )
+        self.hindsight = settings.working_memory.hindsight and settings.working_memory.cells > 0
+        self.longest_delay = math.ceil(self.ticks(LONGEST_DELAY_S))
         affordable = REPLAY_BYTES // (8 * code + 4 * shape.inputs)
         self.replay_ticks = max(min(settings.serial_decision.replay_ticks, affordable), 2)
 
-    def capacity(self) -> tuple[Sizes, int]:
+    def capacity(self) -> tuple[object, ...]:
         """Return what two brains of one shape must share, for one to take the other's state."""
-        return self.sizes, self.replay_ticks
+        recall = self.settings.behavior_memory
+        return (
+            self.sizes,
+            self.replay_ticks,
+            self.settings.serial_decision.dopamine,
+            recall.places,
+            recall.layers,
+        )
 
     def ticks(self, seconds: float) -> float:
         """Return a time in ticks."""

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from sapience_ros.brain import passes, pearl
 from sapience_ros.brain.anatomy import Anatomy
+from sapience_ros.brain.delay import DelayEstimate, Pending
 from sapience_ros.brain.imagination import Imagination
 from sapience_ros.brain.jit import random_state
 from sapience_ros.brain.kernels import new_code, new_kernels
@@ -14,11 +15,13 @@ from sapience_ros.brain.motor_nodes import motor_levels
 from sapience_ros.brain.recollection import Recollection
 from sapience_ros.brain.region import Region
 from sapience_ros.brain.scales import Scales
+from sapience_ros.brain.settings import BeliefSettings
 from sapience_ros.brain.signals import (
     Belief,
     Choice,
     Curiosity,
     Experience,
+    Foresight,
     Likelihood,
     MotorCommand,
     Observation,
@@ -31,11 +34,13 @@ RADIUS_LEEWAY = 1.3
 class BeliefNetwork(Region):
     """Turns sensors into beliefs and choices into commands, and then recalls and imagines."""
 
-    saved = ("last_tick", "age", "random", "scales", "kernels", "recollection", "imagination")
+    saved = (
+        "last_tick", "age", "random", "scales", "kernels", "recollection", "imagination", "pending",
+        "estimate", "model_error",
+    )  # fmt: skip
 
     def __init__(self, anatomy: Anatomy) -> None:
         super().__init__(anatomy)
-        self.settings = anatomy.settings.belief_network
         self.tree = anatomy.tree
         self.age = 0
         self.random = random_state(anatomy.seed, "belief_network")
@@ -46,18 +51,35 @@ class BeliefNetwork(Region):
             self.kernels,
             self.scales.means,
             self.scales.gains,
+            self.scales.noise,
             evidence=np.ones(anatomy.slots, np.float32),
             sharpness=self.settings.sharpness,
+            interest=np.ones(self.tree.leaves, np.float32),
+            fading=self.settings.curiosity == "fading",
         )
         self.code = new_code(self.tree, self.sizes.active)
         self.priors = np.ones(anatomy.slots, np.float32)
         self.posteriors = np.zeros_like(self.code.weights)
-        self.information_gain = 0.0
+        self.surprise = 0.0
         self.recollection = Recollection(anatomy)
         self.imagination = None
         if anatomy.host >= 0:
             self.imagination = Imagination(self.encoder, anatomy.host, anatomy.shape.motors, self.settings)
+        self.pending, self.estimate = Pending(anatomy), DelayEstimate(anatomy)
+        self.model_error = 0.0
         self._options = np.array(anatomy.shape.motors, np.int64)
+        self._measurable = any(sensor.kind != "symbols" for sensor in anatomy.shape.sensors)
+
+    @property
+    def settings(self) -> BeliefSettings:
+        """Its own settings."""
+        return self.anatomy.settings.belief_network
+
+    @property
+    def delay(self) -> int:
+        """The ticks that a command is taken to wait before it acts."""
+        stated_s = self.settings.delay_s
+        return self.estimate.ticks if stated_s is None else round(self.anatomy.ticks(stated_s))
 
     def suggest(self, node: int, likelihood: ArrayLike) -> None:
         """Give a node virtual evidence, one positive number a slot, until after the next tick."""
@@ -66,7 +88,7 @@ class BeliefNetwork(Region):
 
     def perceive(
         self, observation: Observation, prediction: Prediction
-    ) -> tuple[Belief, Likelihood, Curiosity]:
+    ) -> tuple[Belief, Foresight, Likelihood, Curiosity]:
         """Pass messages up and down the tree."""
         tree, kernels, code, values = self.tree, self.kernels, self.code, observation.sensors
         if self._learns_from(observation):
@@ -76,9 +98,12 @@ class BeliefNetwork(Region):
             passes.encode_and_grow(self.encoder, code, values, observation.tick, self.age, patience)
         else:
             passes.encode(self.encoder, code, values)
+        passes.share_interest(self.encoder, self.scales.jitters)
         self._set_root_prior(prediction, fresh_start=bool(observation.gap))
         pearl.send_down(tree, kernels, code, self.encoder.evidence, self.priors)
-        self.information_gain = pearl.believe(tree, kernels, code, self.priors, self.posteriors)
+        self.surprise = information_gain = pearl.believe(tree, kernels, code, self.priors, self.posteriors)
+        if self.encoder.fading:
+            self.surprise = float((code.gains[: tree.leaves] * self.encoder.interest).sum())
 
         belief, slots = Belief(self.sizes, kernels=kernels.used.sum()), code.slots.ravel()
         passes.write_code(tree, code, belief.slots, belief.weights)
@@ -93,11 +118,11 @@ class BeliefNetwork(Region):
         novelty = passes.novelty(self.encoder, code)
         curiosity = Curiosity(
             self.sizes,
-            reward=self.information_gain * novelty,
-            information_gain=self.information_gain,
+            reward=self.surprise * novelty,
+            information_gain=information_gain,
             novelty=novelty,
         )
-        return belief, likelihood, curiosity
+        return belief, self._foresee(observation), likelihood, curiosity
 
     def command(self, observation: Observation, choice: Choice) -> MotorCommand:
         """Turn the serial decision maker's choice into the deliberate command."""
@@ -115,18 +140,33 @@ class BeliefNetwork(Region):
             self.last_tick = -2
             return experience
         values, tick = observation.sensors, observation.tick
+        if self._measurable:
+            self.estimate.learn(observation, self.pending, follows=follows)
         if self.imagination:
             self.imagination.adopt(self.code)
             if follows:
                 before = self.recollection.inputs_at(tick - 1)
-                experience.model_error = self.imagination.learn(before, observation)
+                landed = self.pending.landed(observation, self.delay)
+                experience.model_error = self.model_error = self.imagination.learn(before, landed)
         passes.refine(self.encoder, self.code, values, self.age, self.settings.kmer_rate, RADIUS_LEEWAY)
-        self.recollection.store(observation, self.information_gain)
+        self.recollection.store(observation, self.surprise)
         self.recollection.recall(self.encoder, self.code, tick, experience)
         if self.imagination and self.sizes.imagined:
             starts = self.recollection.sample(self.sizes.imagined // 2, tick, self.random)
             self.imagination.imagine(*starts, self.random, experience)
         return experience
+
+    def _foresee(self, observation: Observation) -> Foresight:
+        """Encode the state that the world model predicts through the commands still on their way."""
+        self.pending.note(observation)
+        foresight = Foresight(self.sizes, delay=self.delay, model_error=self.model_error)
+        if self.delay and self.imagination and np.isfinite(values := observation.sensors).all():
+            for levels in self.pending.physical[self.delay - 1 :: -1]:
+                values = self.imagination.predict(values, levels)
+            passes.encode(self.encoder, self.imagination.code, values)
+            passes.write_code(self.tree, self.imagination.code, foresight.slots, foresight.weights)
+            foresight.predicted = bool(np.isfinite(values).all())
+        return foresight
 
     @staticmethod
     def _learns_from(observation: Observation) -> bool:

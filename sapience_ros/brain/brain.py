@@ -13,17 +13,19 @@ from numpy.typing import ArrayLike
 from pydantic import ValidationError
 
 from sapience_ros.brain.anatomy import Anatomy
+from sapience_ros.brain.behavior_memory import BehaviorMemory, Status
 from sapience_ros.brain.belief_network import BeliefNetwork
 from sapience_ros.brain.checkpoint import (
+    CALLER,
     Checkpoint,
     Manifest,
     pack,
-    read_checkpoint,
     snapshot,
     write_checkpoint,
 )
-from sapience_ros.brain.errors import SapienceError, explain
+from sapience_ros.brain.errors import SapienceError, explain, nearest
 from sapience_ros.brain.jit import Doubles
+from sapience_ros.brain.migrations import open_checkpoint
 from sapience_ros.brain.priority import arbitrate, report
 from sapience_ros.brain.settings import Settings
 from sapience_ros.brain.shapes import BodyShape
@@ -41,8 +43,6 @@ from sapience_ros.brain.wiring import (
 
 if TYPE_CHECKING:
     from gymnasium import Space
-
-_CALLER = "caller"  # the part that holds what `step` last returned
 
 
 class Brain:
@@ -65,6 +65,7 @@ class Brain:
         self.signals: dict[str, Any] = {topic: kind(self.sizes) for topic, kind in TOPICS.items()}
         self.ticks = 0
         self.learning = True
+        self._absent = Checkpoint(self.manifest(), {})  # what was learned by regions that are not running
 
     @classmethod
     def for_spaces(
@@ -73,12 +74,19 @@ class Brain:
         action_space: Space[Any],
         seed: int = 0,
         settings: Settings | Mapping[str, Any] | None = None,
+        delay: int | None = None,
     ) -> Brain:
-        """Return a new brain for Gymnasium spaces. `settings` is like a robot file's `brain` section."""
+        """Return a new brain for Gymnasium spaces. `settings` is like a robot file's `brain` section.
+
+        `delay` says that an action takes effect so many steps late. By default that is estimated.
+        """
         try:
             actions = ActionSpace.of(action_space)
             shape = BodyShape(sensors=(sensor_shape(observation_space),), motors=actions.motors())
-            return cls(shape, Settings.model_validate(settings or {}), seed, actions)
+            chosen = Settings.model_validate(settings or {})
+            if delay is not None:
+                chosen = chosen.changed({"belief_network.delay_s": delay / shape.rate_hz})
+            return cls(shape, chosen, seed, actions)
         except ValidationError as error:
             raise SapienceError(explain(error, Settings)) from None
 
@@ -105,6 +113,7 @@ class Brain:
             reward=reward,
             terminated=terminated,
             truncated=truncated,
+            armed=True,
             gap=last.source == Source.STOP,
         )
         report(last, seen)
@@ -114,9 +123,11 @@ class Brain:
                 seen.source, seen.levels, seen.physical = Source.TELEOP, levels, levels
         bids = self.think(seen)
         winner = arbitrate(self.sizes, {} if seen.ends_episode else bids)
-        if winner.source == Source.STOP and not seen.ends_episode:  # it has learned nothing yet
-            winner.source = Source.DELIBERATE
+        if winner.source == Source.STOP and not seen.ends_episode:  # a task has no stop, so 0 is a choice
+            winner.source = Source.GOAL if bids[Source.GOAL].active else Source.DELIBERATE
         self.signals["executed"] = winner
+        if seen.ends_episode:
+            self.interrupt()
         return self.actions.action(winner.levels)
 
     def think(self, observation: Observation) -> dict[Source, MotorCommand]:
@@ -125,14 +136,51 @@ class Brain:
         self.signals["observation"] = observation
         by_lag = self.signals, self.signals.copy()
         for phase in PHASES:
-            inputs = [observation, *(by_lag[lag][topic] for topic, lag in phase.reads)]
-            self.signals.update(run_phase(phase, self.regions[phase.region], inputs))
+            if region := self.regions.get(phase.region):
+                inputs = [observation, *(by_lag[lag][topic] for topic, lag in phase.reads)]
+                self.signals.update(run_phase(phase, region, inputs))
         self.ticks += 1
         return {source: self.signals[topic] for source, topic in BIDS.items()}
 
+    def leave_out(self, region: str) -> None:
+        """Go on without a region, as the graph does when its node dies."""
+        if region not in self.regions:
+            raise SapienceError(f"no region {region!r}; {nearest(region, self.regions)}")
+        self._absent = self._absent.joined(Checkpoint(self.manifest(), {region: self._part(region)}))
+        del self.regions[region]
+        self.signals.update({topic: TOPICS[topic](self.sizes) for topic in written_by(region)})
+
+    def record_goal(self, name: str | None = None) -> Floats:
+        """Return the newest observation as a goal. With a name it is also kept, in checkpoints too."""
+        if self.signals["observation"].tick < 0:
+            raise SapienceError("take a step at the goal before recording it")
+        sensors: Floats = self.signals["observation"].sensors.copy()
+        if name is not None:
+            self._recall.goals.record(name, self._recall.view(sensors))
+        return sensors
+
+    def set_goal(self, goal: ArrayLike | str | None) -> None:
+        """Pursue an observation, a named goal or "best", the place that has paid most. None clears it."""
+        if isinstance(goal, str):
+            self._recall.set_goal(self._recall.named(goal))
+        else:
+            sensors = None if goal is None else self._sensors(goal).astype(np.float32)
+            self._recall.set_goal(None if sensors is None else self._recall.view(sensors))
+
+    @property
+    def goal_status(self) -> str:
+        """One of idle, pursuing, arrived and gave_up."""
+        return Status(self._recall.status).name.lower()
+
+    @property
+    def _recall(self) -> BehaviorMemory:
+        if not isinstance(region := self.regions.get("behavior_memory"), BehaviorMemory):
+            raise SapienceError("goals need the behavior_memory region")
+        return region
+
     def predict(self, observation: ArrayLike, action: ArrayLike) -> Floats:
         """Return the observation, flattened, that the world model expects after an action."""
-        network = self.regions["belief_network"]
+        network = self.regions.get("belief_network")
         if not isinstance(network, BeliefNetwork) or network.imagination is None:
             raise SapienceError("this brain has no world model: it needs a few numeric inputs, and no image")
         sensors = self._sensors(observation).astype(np.float32)
@@ -147,6 +195,8 @@ class Brain:
     def interrupt(self) -> None:
         """Make the next `step` start a new episode, as when the environment is reset midway."""
         self.signals["executed"] = Executed(self.sizes)
+        if isinstance(region := self.regions.get("behavior_memory"), BehaviorMemory) and region.status:
+            region.set_goal(region.goal)
 
     def manifest(self) -> Manifest:
         """Return what it takes to build a brain like this one."""
@@ -161,12 +211,12 @@ class Brain:
 
     def checkpoint(self) -> Checkpoint:
         """Return a copy of everything."""
-        parts = {
-            name: pack(snapshot(region.state(), {t: self.signals[t] for t in written_by(name)}))
-            for name, region in self.regions.items()
-        }
-        parts[_CALLER] = pack(snapshot({}, {"executed": self.signals["executed"]}))
-        return Checkpoint(self.manifest(), parts)
+        parts = {name: self._part(name) for name in self.regions}
+        parts[CALLER] = pack(snapshot({}, {"executed": self.signals["executed"]}))
+        return Checkpoint(self.manifest(), parts).joined(self._absent)
+
+    def _part(self, name: str) -> bytes:
+        return pack(snapshot(self.regions[name].state(), {t: self.signals[t] for t in written_by(name)}))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write everything to one file, from which `load` carries on exactly."""
@@ -176,7 +226,7 @@ class Brain:
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Brain:
         """Return the brain in a file that `save` or a run wrote."""
-        return cls.from_checkpoint(read_checkpoint(Path(path)))
+        return cls.from_checkpoint(open_checkpoint(Path(path)))
 
     @classmethod
     def from_checkpoint(cls, checkpoint: Checkpoint) -> Brain:
@@ -187,7 +237,9 @@ class Brain:
         for name, region in brain.regions.items():
             if name in checkpoint.parts:
                 region.restore(checkpoint.arrays(name))
+        foreign = {name: part for name, part in checkpoint.parts.items() if name not in (*REGIONS, CALLER)}
+        brain._absent = Checkpoint(manifest, foreign)
         restore_signals(checkpoint, brain.signals)
-        if _CALLER in checkpoint.parts:
-            checkpoint.restore_signal(_CALLER, "executed", brain.signals["executed"])
+        if CALLER in checkpoint.parts:
+            checkpoint.restore_signal(CALLER, "executed", brain.signals["executed"])
         return brain

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import BinaryIO, Literal, NamedTuple
 
 import numpy as np
-from pydantic import NonNegativeInt, ValidationError
+from pydantic import Field, NonNegativeInt, ValidationError
 
 from sapience_ros.brain.errors import SapienceError
 from sapience_ros.brain.settings import Settings
@@ -25,15 +25,16 @@ from sapience_ros.brain.signals import Signal
 from sapience_ros.brain.spaces import ActionSpace
 from sapience_ros.brain.state import Arrays
 
-FORMAT = 1
+FORMATS = 1, 2
 MANIFEST = "manifest.json"
+CALLER = "caller"  # the part that holds what `Brain.step` last returned
 _SIGNAL = "signal."
 
 
 class Manifest(Strict):
     """What is needed to build the brain that the parts fill."""
 
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 2
     ticks: NonNegativeInt
     seed: NonNegativeInt
     shape: BodyShape
@@ -41,6 +42,7 @@ class Manifest(Strict):
     actions: ActionSpace
     learning: bool = True
     parts: tuple[str, ...] = ()
+    older: dict[str, NonNegativeInt] = Field({})  # the ticks of each part that is from another tick
 
 
 class Checkpoint(NamedTuple):
@@ -48,6 +50,17 @@ class Checkpoint(NamedTuple):
 
     manifest: Manifest
     parts: dict[str, bytes]
+
+    def part_ticks(self) -> dict[str, int]:
+        """Return how many ticks each part had lived when it was taken."""
+        return {name: self.manifest.older.get(name, self.manifest.ticks) for name in self.parts}
+
+    def joined(self, other: Checkpoint) -> Checkpoint:
+        """Return this checkpoint with each part of another that it lacks, or has an older one of."""
+        mine = self.part_ticks()
+        taken = {name: ticks for name, ticks in other.part_ticks().items() if ticks > mine.get(name, -1)}
+        manifest = self.manifest.model_copy(update={"older": self.manifest.older | taken})
+        return Checkpoint(manifest, self.parts | {name: other.parts[name] for name in taken})
 
     def arrays(self, part: str) -> Arrays:
         """Return a part's arrays."""
@@ -105,14 +118,14 @@ def write_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
 
 
 def read_checkpoint(path: Path) -> Checkpoint:
-    """Read a checkpoint, or say why it cannot be read."""
+    """Read a checkpoint as it was written, or say why it cannot be read."""
     try:
         with zipfile.ZipFile(path) as archive:
             fields = json.loads(archive.read(MANIFEST))
-            if (version := fields["format"]) == FORMAT:
+            if (version := fields["format"]) in FORMATS:
                 manifest = Manifest.model_validate(fields)
                 return Checkpoint(manifest, {name: archive.read(f"{name}.npz") for name in manifest.parts})
-        cause = f"it has format {version}, and this release reads format {FORMAT}"
+        cause = f"it has format {version}, and this release reads up to format {FORMATS[-1]}"
     except OSError as error:
         cause = error.strerror or str(error)
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:

@@ -29,7 +29,7 @@ class Mode(IntEnum):
 class Exploration(Stateful):
     """Plans each tick's mode a tick ahead, so that the habit can stand aside."""
 
-    saved = ("age", "mode", "remaining", "held")
+    saved = ("age", "mode", "remaining", "held", "probed")
 
     def __init__(self, anatomy: Anatomy, heads: Heads, random: RandomState) -> None:
         self.anatomy, self.heads, self.random = anatomy, heads, random
@@ -37,6 +37,10 @@ class Exploration(Stateful):
         self.mode = int(Mode.GREEDY)
         self.remaining = 0
         self.held = np.zeros(len(heads.options), np.float32)
+        self.probed = np.zeros(len(heads.options), np.bool_)
+        self._discrete = np.flatnonzero(heads.options)
+        if anatomy.hindsight:
+            self._discrete = self._discrete[self._discrete != anatomy.sizes.motors]
 
     @property
     def probe_share(self) -> float:
@@ -66,14 +70,17 @@ class Exploration(Stateful):
             self.held[:] = [random_level(options, self.random) for options in self.heads.options]
         else:
             probes = uniform(self.random) < self.probe_share * (1 - spared)
-            self.mode = int(Mode.PROBE if probes else Mode.GREEDY)
+            self.probed[:] = self.heads.options == 0
+            if probes and self._discrete.size and uniform(self.random) < OPTION_PROBE_SHARE:
+                self.probed[self._discrete[int(uniform(self.random) * self._discrete.size)]] = True
+            self.mode = int(Mode.PROBE if probes and self.probed.any() else Mode.GREEDY)
 
     def probe(self, greedy: Floats) -> Floats:
-        """Return the greedy levels with noise on them."""
+        """Return the greedy levels with noise on each continuous one, and now and then on one other."""
         levels = greedy.copy()
         for head, options in enumerate(self.heads.options):
             if not options:
                 levels[head] = min(max(greedy[head] + 2 * uniform(self.random) - 1, -1), 1)
-            elif uniform(self.random) < OPTION_PROBE_SHARE:
+            elif self.probed[head]:
                 levels[head] = random_level(options, self.random)
         return levels

@@ -38,6 +38,7 @@ class Code(NamedTuple):
     slots: Ints
     weights: Floats  # (nodes, active): the likelihood λ; all 0 for a node with no evidence
     misfit: Floats  # per node: over 1 if no kernel covers the input
+    gains: Floats  # per node: the information gain, in bits
     messages: Floats  # per edge: λ from the child, over the parent's kernels
     scores: Floats  # scratch, as long as the largest node
     keys: NDArray[np.uint32]  # scratch, a little longer
@@ -67,6 +68,7 @@ def new_code(tree: Tree, active: int) -> Code:
         slots=np.zeros((nodes, active), np.int32),
         weights=np.zeros((nodes, active), np.float32),
         misfit=np.zeros(nodes, np.float32),
+        gains=np.zeros(nodes, np.float32),
         messages=np.ones(tree.first_message[-1], np.float32),
         scores=np.zeros(np.diff(tree.first_slot).max(), np.float32),
         keys=np.zeros(np.diff(tree.first_slot).max() + KEY_BLOCK, np.uint32),

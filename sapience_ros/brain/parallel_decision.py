@@ -7,22 +7,25 @@ import numpy as np
 from sapience_ros.brain.anatomy import Anatomy
 from sapience_ros.brain.jit import kernel
 from sapience_ros.brain.levels import Heads, add_basis, lay_out, option_of, winner
-from sapience_ros.brain.readout import Contexts, Readout
+from sapience_ros.brain.readout import Context, Contexts, Readout
 from sapience_ros.brain.region import Region
 from sapience_ros.brain.signals import (
     Belief,
     Cells,
     Choice,
     Floats,
+    Foresight,
     History,
     MotorCommand,
     Observation,
     Source,
+    Trend,
 )
 from sapience_ros.brain.working_memory import Gate
 
 DOUBT_S = 5.0
 DOUBT_LIMIT = 0.6
+KEPT_TICKS = 4  # a slow or remote teacher's choice may come this late
 
 
 @kernel
@@ -36,8 +39,8 @@ def recall_levels(heads: Heads, out: Floats, levels: Floats) -> None:
 
 
 @kernel
-def compare(heads: Heads, out: Floats, levels: Floats, taught: Floats, motors: int, error: Floats) -> float:
-    """Write teacher - habit into `error`, and return the worst disagreement of a motor, from 0 to 1."""
+def compare(heads: Heads, out: Floats, levels: Floats, taught: Floats, judged: int, error: Floats) -> float:
+    """Write teacher - habit into `error`, and return the worst miss of a `judged` head, from 0 to 1."""
     worst = 0.0
     error[:] = 0
     for head in range(len(levels)):
@@ -52,7 +55,7 @@ def compare(heads: Heads, out: Floats, levels: Floats, taught: Floats, motors: i
             saturated = levels[head] == taught[head]
             error[first] = 0 if saturated else taught[head] - out[first]
             miss = min(abs(taught[head] - levels[head]), 1.0)
-        if head < motors:
+        if head < judged:
             worst = max(worst, miss)
     return worst
 
@@ -64,19 +67,20 @@ class ParallelDecision(Region):
     their mean, by weight. Dopamine that stays negative while the habit drives hands control back.
     """
 
-    saved = ("last_tick", "habits", "agreement", "now", "disappointment", "surprise")
+    saved = ("last_tick", "habits", "agreement", "now", "disappointment", "surprise", "lessons")
 
     def __init__(self, anatomy: Anatomy) -> None:
         super().__init__(anatomy)
         self.contexts = Contexts(anatomy)
-        self.before, self.now = self.contexts.blank(), self.contexts.blank()
+        self.now = self.contexts.blank()
+        self.lessons = 0
         self.heads = lay_out([*anatomy.shape.motors, *[len(Gate)] * self.sizes.cells])
         self.habits = Readout(anatomy, self.contexts.rows, self.heads.first[-1])
         self.agreement = np.zeros(anatomy.slots, np.float32)
         self.disappointment = 0.0
         self.surprise = 0.0
         self._levels = np.zeros(len(self.heads.options), np.float32)
-        self._linked = False
+        self._untaught: dict[int, Context] = {}
 
     @property
     def doubting(self) -> bool:
@@ -87,56 +91,64 @@ class ParallelDecision(Region):
         self,
         observation: Observation,
         belief: Belief,
+        foresight: Foresight,
         history: History,
         cells: Cells,
+        trend: Trend,
         choice: Choice,
     ) -> MotorCommand:
         """Bid for the motors and gates, or abstain. `choice` is last tick's."""
-        self.before, self.now = self.now, self.before
-        self.contexts.fill(self.now, belief, history, cells)
-        self._linked = self.follows(observation, belief, history, cells)
-        slots = self.now.rows[: self.sizes.code]
+        if self.follows(observation, belief, history, cells):
+            self._untaught[observation.tick - 1] = Context(self.now.rows.copy(), self.now.weights.copy())
+        self._untaught = {t: c for t, c in self._untaught.items() if 0 < observation.tick - t <= KEPT_TICKS}
+        slots = belief.slots.astype(int)
         self.agreement[slots[(belief.weights > 0) & (self.habits.births[slots] != belief.births)]] = 0
         self.habits.adopt(belief)
-        confidence = float((self.agreement[slots] * belief.weights).sum()) / self.anatomy.nodes
+        expected = foresight if foresight.predicted else belief
+        self.contexts.fill(self.now, expected, history, cells, trend)
+        confidence = float((self.agreement[self.now.rows[: len(slots)]] * expected.weights).sum())
+        confidence /= self.anatomy.nodes
         recall_levels(self.heads, self.habits.read(self.now), self._levels)
-        teacher_wants_it = choice.explore_next or self.doubting
+        settings = self.anatomy.settings.parallel_decision
+        if choice.active:
+            drives = confidence >= settings.confidence and not choice.explore_next and not self.doubting
+        else:
+            practised = self.lessons >= self.anatomy.ticks(settings.practice_s)
+            drives = confidence >= min(settings.confidence, settings.confidence_alone if practised else 1)
         return MotorCommand(
             self.sizes,
-            active=confidence >= self.anatomy.settings.parallel_decision.confidence
-            and not teacher_wants_it
-            and not belief.stale,
+            active=drives and not belief.stale,
             confidence=confidence,
             levels=self._levels[: self.sizes.motors],
             gates=self._levels[self.sizes.motors :],
         )
 
     def learn(self, observation: Observation, choice: Choice) -> None:
-        """Learn last tick's choice: a person's if there was one, else the greedy one."""
+        """Learn the newest choice: a person's if there was one, else the greedy one."""
         forgetting = 1 / self.anatomy.ticks(DOUBT_S)
         answerable = observation.source == Source.HABIT or self.doubting
         dopamine = choice.dopamine if answerable and not choice.stale else 0.0
         self.disappointment += forgetting * (-dopamine - self.disappointment)
         self.surprise += forgetting * (abs(choice.dopamine) - self.surprise)
-        if not (observation.learning and self._linked):
-            return
         if observation.source == Source.TELEOP:
-            taught = observation.taken
-        elif observation.chosen and choice.active and not choice.stale:
-            taught = np.append(choice.greedy_levels, choice.greedy_gates)
+            tick, taught = observation.tick - 1, observation.taken
         else:
-            return
-        out = self.habits.read(self.before)
+            tick, taught = choice.tick, np.append(choice.greedy_levels, choice.greedy_gates)
+            if not (observation.chosen and choice.active):
+                return
+        if observation.learning and tick in self._untaught:
+            self._copy(self._untaught.pop(tick), taught)
+
+    def _copy(self, context: Context, taught: Floats) -> None:
+        rate, out = self.anatomy.settings.parallel_decision.learning_rate, self.habits.read(context)
         error = np.empty_like(out)
         recall_levels(self.heads, out, self._levels)
-        miss = compare(self.heads, out, self._levels, taught, self.sizes.motors, error)
-        self.habits.nudge(
-            self.before, error * np.float32(self.anatomy.settings.parallel_decision.learning_rate)
+        # A gate that dopamine trains flips at random wherever it makes no difference.
+        miss = compare(
+            self.heads, out, self._levels, taught, self.sizes.motors + self.anatomy.hindsight, error
         )
-        slots, weights = self.before.rows[: self.sizes.code], self.before.weights[: self.sizes.code]
+        self.habits.nudge(context, error * np.float32(rate))
+        slots, weights = context.rows[: self.sizes.code], context.weights[: self.sizes.code]
         slots, weights = slots[weights > 0], weights[weights > 0]
-        self.agreement[slots] += (
-            self.anatomy.settings.parallel_decision.learning_rate
-            * weights
-            * (1 - miss - self.agreement[slots])
-        )
+        self.agreement[slots] += rate * weights * (1 - miss - self.agreement[slots])
+        self.lessons += 1

@@ -22,8 +22,11 @@ class Encoder(NamedTuple):
     kernels: Kernels
     means: Floats  # per input
     gains: Floats  # per input: 1 / standard deviation
+    noise: Floats  # per input: 1 if it is only noise
     evidence: Floats  # per slot: virtual evidence, 1 by default
     sharpness: float
+    interest: Floats  # per leaf: its share in novelty
+    fading: bool  # or else everything stays new
 
 
 @kernel
@@ -92,12 +95,26 @@ def refine(encoder: Encoder, code: Code, values: Floats, now: int, rate: float, 
 @kernel
 def novelty(encoder: Encoder, code: Code) -> float:
     """Return the mean of 1 / √visits over the leaves' codes: 1 for a new place, 0 for a worn one."""
+    if not encoder.fading:
+        return 1.0
     total = 0.0
     for leaf in range(encoder.tree.leaves):
         for rank in range(code.slots.shape[1]):
             visits = max(encoder.kernels.visits[code.slots[leaf, rank]], 1)
-            total += code.weights[leaf, rank] / math.sqrt(visits)
-    return total / encoder.tree.leaves
+            total += encoder.interest[leaf] * code.weights[leaf, rank] / math.sqrt(visits)
+    return total
+
+
+@kernel
+def share_interest(encoder: Encoder, jitters: Floats) -> None:
+    """Give a leaf less of a share in novelty the more that any of its inputs jumps about like noise."""
+    tree = encoder.tree
+    for leaf in range(tree.leaves):
+        worst = 0.0
+        for index in tree.inputs[tree.first_input[leaf] : tree.first_input[leaf + 1]]:
+            worst = max(worst, jitters[index] * encoder.gains[index] ** 2)
+        encoder.interest[leaf] = max(1 - worst, 0.1) ** 2
+    normalise(encoder.interest)
 
 
 @kernel

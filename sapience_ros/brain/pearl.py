@@ -140,9 +140,10 @@ def believe(tree: Tree, kernels: Kernels, code: Code, priors: Floats, beliefs: F
     The gain is the Jensen-Shannon divergence from prior to posterior. A node with no evidence gains
     nothing and believes its prior, whose best kernels go into `code.slots`.
     """
-    gain = 0.0
+    total = 0.0
     for node in range(len(beliefs)):
         slots, belief = code.slots[node], beliefs[node]
+        code.gains[node] = 0
         if code.weights[node, 0] == 0:
             first, scores = tree.first_slot[node], code.scores[: kernels.used[node]]
             for state in range(len(scores)):
@@ -155,11 +156,12 @@ def believe(tree: Tree, kernels: Kernels, code: Code, priors: Floats, beliefs: F
         for rank in range(len(slots)):
             belief[rank] = code.weights[node, rank] * priors[slots[rank]]
         normalise(belief)
-        ruled_out = 1.0
+        ruled_out, gain = 1.0, 0.0
         for rank in range(len(slots)):
             p, q = priors[slots[rank]], belief[rank]
             if q > 0:
                 ruled_out -= p
                 gain += (p * math.log2(2 * p / (p + q)) + q * math.log2(2 * q / (p + q))) / 2
-        gain += max(ruled_out, 0.0) / 2
-    return gain / len(beliefs)
+        code.gains[node] = gain + max(ruled_out, 0.0) / 2
+        total += code.gains[node]
+    return total / len(beliefs)

@@ -8,6 +8,9 @@ import numpy as np
 
 from sapience_ros.brain.signals import Executed, MotorCommand, Observation, Sizes, Source
 
+PRIORITY = Source.TELEOP, Source.GOAL, Source.HABIT, Source.DELIBERATE
+HALT = -1  # a bid's `active`, to hold the robot still
+
 
 def usable(bid: MotorCommand) -> bool:
     """Whether a bid is a command, and one that may be carried out."""
@@ -16,8 +19,10 @@ def usable(bid: MotorCommand) -> bool:
 
 def arbitrate(sizes: Sizes, bids: Mapping[Source, MotorCommand]) -> Executed:
     """Return the usable bid of the highest priority, or a stop if there is none."""
-    for source in sorted(bids):
-        if usable(bid := bids[source]):
+    for source in PRIORITY:
+        if (bid := bids.get(source)) and usable(bid):
+            if bid.active == HALT:
+                break
             levels = bid.levels.clip(-1, 1)
             return Executed(sizes, source=source, levels=levels, physical=levels, gates=bid.gates)
     return Executed(sizes, source=Source.STOP)

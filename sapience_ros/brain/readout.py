@@ -8,11 +8,13 @@ import numpy as np
 
 from sapience_ros.brain.anatomy import Anatomy
 from sapience_ros.brain.jit import LANES, Ints, add_lanes, kernel
-from sapience_ros.brain.signals import Belief, Cells, Floats, History
+from sapience_ros.brain.signals import Belief, Cells, Floats, Foresight, History, Trend
 from sapience_ros.brain.state import Stateful
 
 # Parents and memories tell places apart so sharply that at full strength they overfit.
 PARENT_GAIN, MEMORY_GAIN = 0.1, 0.05
+TREND_GAIN = 2.0
+PAIRS = 4099  # rows for each cell's pairs, which are hashed
 
 
 class Context(NamedTuple):
@@ -44,30 +46,47 @@ def nudge(matrix: Floats, rows: Ints, weights: Floats, change: Floats) -> None:
 
 
 class Contexts:
-    """Lays signals out as contexts: a row for each slot, then the root's slots for each tap and cell."""
+    """Lays signals out as contexts.
+
+    There is a row for each slot; then for the root's slots in each tap and cell; then for each cell's best
+    kernel paired with the root's, since a single layer cannot combine them; and then for the trends.
+    """
 
     def __init__(self, anatomy: Anatomy) -> None:
         sizes = anatomy.sizes
         memories = sizes.taps + sizes.cells
-        self.rows = anatomy.slots + memories * sizes.root
-        self.width = sizes.code + memories * sizes.active
+        self.sizes, first_pair = sizes, anatomy.slots + memories * sizes.root
+        self.rows = first_pair + sizes.cells * PAIRS + sizes.tiles
+        self.width = sizes.code + memories * sizes.active + sizes.cells + sizes.trend
         memory_starts = anatomy.slots + sizes.root * np.arange(memories)
         starts = np.append(np.zeros(anatomy.nodes), memory_starts)
-        self._starts = starts.repeat(sizes.active).astype(np.int32)
+        pair_starts = first_pair + PAIRS * np.arange(sizes.cells)
+        trend_starts = np.full(sizes.trend, self.rows - sizes.tiles)
+        self._starts = np.concatenate([starts.repeat(sizes.active), pair_starts, trend_starts]).astype(
+            np.int32
+        )
         gains = np.full(anatomy.nodes + memories, MEMORY_GAIN, np.float32)
         gains[: anatomy.nodes] = PARENT_GAIN
         gains[: anatomy.tree.leaves] = 1
-        self.gains = gains.repeat(sizes.active)
+        self.gains = np.concatenate(
+            [gains.repeat(sizes.active), [1] * sizes.cells, [TREND_GAIN] * sizes.trend], dtype=np.float32
+        )
 
     def blank(self) -> Context:
         """Return a context in which nothing is active."""
         return Context(np.zeros(self.width, np.int32), np.zeros(self.width, np.float32))
 
-    def fill(self, context: Context, belief: Belief, history: History, cells: Cells) -> None:
+    def fill(
+        self, context: Context, belief: Belief | Foresight, history: History, cells: Cells, trend: Trend
+    ) -> None:
         """Overwrite a context with one tick's signals."""
-        context.rows[:] = np.concatenate([belief.slots, history.slots, cells.slots], axis=None)
+        slots, held, shown = belief.slots, cells.slots, cells.weights
+        ahead = isinstance(belief, Foresight)
+        tiles, shares = (trend.ahead_slots, trend.ahead_weights) if ahead else (trend.slots, trend.weights)
+        pairs = (held[:, 0] + slots[-self.sizes.active] % self.sizes.root * 131) % PAIRS
+        context.rows[:] = np.concatenate([slots, history.slots, held, pairs, tiles], axis=None)
         context.rows[:] += self._starts
-        weights = np.concatenate([belief.weights, history.weights, cells.weights], axis=None)
+        weights = np.concatenate([belief.weights, history.weights, shown, shown[:, 0] > 0, shares], axis=None)
         np.multiply(weights, self.gains, out=context.weights)
 
 
@@ -76,6 +95,7 @@ def _adopt(
     table: Floats,
     known: Floats,
     root: int,
+    memories: int,
     slots: Floats,
     weights: Floats,
     births: Floats,
@@ -88,7 +108,7 @@ def _adopt(
             for column in range(table.shape[1]):
                 table[slot, column] = table[origin, column] if origin >= 0 else 0
             if slot >= len(known) - root:
-                for row in range(slot + root, len(table), root):
+                for row in range(slot + root, min(len(known) + memories * root, len(table)), root):
                     table[row] = 0
 
 
@@ -102,7 +122,7 @@ class Readout(Stateful):
         self.table = np.zeros((rows, self.columns), np.float32)
         self.matrix = self.table.reshape(-1)
         self.births = np.zeros(anatomy.slots, np.float32)
-        self._root = anatomy.sizes.root
+        self._root, self._memories = anatomy.sizes.root, anatomy.sizes.taps + anatomy.sizes.cells
 
     def adopt(self, belief: Belief) -> None:
         """Start the weights of each kernel that is new to this read-out from those of its origin.
@@ -113,6 +133,7 @@ class Readout(Stateful):
             self.table,
             self.births,
             self._root,
+            self._memories,
             belief.slots,
             belief.weights,
             belief.births,

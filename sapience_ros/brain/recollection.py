@@ -56,10 +56,10 @@ class Recollection(Stateful):
         self.filled = 0
         self.cursor = 0
 
-    def store(self, observation: Observation, information_gain: float) -> None:
+    def store(self, observation: Observation, surprise: float) -> None:
         """Keep one tick."""
         row = observation.tick % len(self.ticks)
-        self.inputs[row], self.surprises[row] = observation.sensors, information_gain
+        self.inputs[row], self.surprises[row] = observation.sensors, surprise
         self.ticks[row] = observation.tick
         self.filled = max(self.filled, row + 1)
 

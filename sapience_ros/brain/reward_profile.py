@@ -12,12 +12,13 @@ from sapience_ros.brain.state import Stateful
 EFFORT_EXPLAINS = 0.99
 DENSE_SHARE = 0.25
 REFIT_TICKS = 16
+JUMPY, JUMP_TICKS = 0.3, 1000
 
 
 class RewardProfile(Stateful):
     """The range of the rewards so far, and whether they tell of the world or only of effort."""
 
-    saved = ("ongoing", "final", "moments", "changes", "last_reward", "informative")
+    saved = ("ongoing", "final", "moments", "changes", "last_reward", "informative", "jumps")
 
     def __init__(self) -> None:
         self.ongoing = np.array([math.inf, -math.inf])
@@ -26,6 +27,7 @@ class RewardProfile(Stateful):
         self.changes = 0
         self.last_reward = 0.0
         self.informative = False
+        self.jumps = 0.0
 
     @property
     def silent(self) -> bool:
@@ -36,6 +38,18 @@ class RewardProfile(Stateful):
     def dense(self) -> bool:
         """Whether reward tells of the world on most steps, so that a short horizon is enough."""
         return self.informative and bool(self.changes > DENSE_SHARE * self.moments[0, 0])
+
+    @property
+    def harmless(self) -> bool:
+        """Whether no episode has ended on a worse reward than any that came before an ending."""
+        return bool(self.final[0] >= self.ongoing[0])
+
+    @property
+    def immediate(self) -> float:
+        """How far reward answers the last command, and not the state, from 0 to 1, by how much it jumps."""
+        count = max(self.moments[0, 0], 1)
+        variance = self.moments[3, 3] / count - (self.moments[0, 3] / count) ** 2
+        return float(min(self.jumps / (JUMPY * variance), 1)) if variance > 0 else 0.0
 
     def bounds(self, discount: float) -> tuple[float, float]:
         """Return the lowest and highest return that the rewards so far could add up to."""
@@ -54,6 +68,9 @@ class RewardProfile(Stateful):
         if observation.terminated:
             return
         self.changes += int(reward != self.last_reward)
+        self.jumps += ((reward - self.last_reward) ** 2 - self.jumps) / min(
+            self.moments[0, 0] + 1, JUMP_TICKS
+        )
         self.last_reward = reward
         effort = np.abs(observation.levels, dtype=float)
         step = np.array([1, effort.sum(), effort @ effort, reward])

@@ -14,6 +14,8 @@ from sapience_ros.brain.state import Stateful
 
 OUTLIER = 10.0
 SETTLED = 100
+JITTER_TICKS = 3000
+WHITE, SMOOTH, REPEATING, MUTED = 1.4, 0.3, 0.02, 0.1
 
 
 @kernel
@@ -32,6 +34,17 @@ def _accumulate(values: Floats, counts: Doubles, means: Doubles, variances: Doub
 
 
 @kernel
+def _note_changes(values: Floats, counts: Doubles, last: Floats, jitters: Floats, repeats: Floats) -> None:
+    for index in range(len(values)):
+        if not math.isnan(values[index]):
+            if counts[index]:
+                share = 1 / min(counts[index], JITTER_TICKS)
+                jitters[index] += share * ((values[index] - last[index]) ** 2 - jitters[index])
+                repeats[index] += share * ((values[index] == last[index]) - repeats[index])
+            last[index] = values[index]
+
+
+@kernel
 def _gains(variances: Doubles, pooled: bool, gains: Floats) -> None:
     shared = 0.0
     for variance in variances:
@@ -41,18 +54,30 @@ def _gains(variances: Doubles, pooled: bool, gains: Floats) -> None:
         gains[index] = 1 / math.sqrt(variance) if variance > 1e-60 else 0
 
 
-class Scales(Stateful):
-    """Each input's mean and gain (1 / standard deviation).
+@kernel
+def _mute_noise(counts: Doubles, jitters: Floats, repeats: Floats, gains: Floats, noise: Floats) -> None:
+    smooth = False
+    for index in range(len(gains)):
+        smooth |= repeats[index] < 0.5 and jitters[index] * gains[index] ** 2 < SMOOTH
+    for index in range(len(gains)):
+        white = jitters[index] * gains[index] ** 2 > WHITE and repeats[index] < REPEATING
+        noise[index] = smooth and white and counts[index] > SETTLED / 2
+        gains[index] *= MUTED if noise[index] else 1
 
-    The inputs of a ring or an image share one gain, and symbols keep a gain of 1.
+
+class Scales(Stateful):
+    """Each input's mean, gain (1 / standard deviation) and jitter (recent mean squared change).
+
+    The inputs of a ring or an image share one gain, and symbols keep a gain of 1. A vector's input
+    is noise, and is muted, if it never repeats and owes nothing to its last value, while another is smooth.
     """
 
-    saved = ("counts", "exact_means", "variances", "means", "gains")
+    saved = ("counts", "exact_means", "variances", "means", "gains", "last", "jitters", "repeats", "noise")
 
     def __init__(self, sensors: Sequence[SensorShape]) -> None:
         ends = np.cumsum([sensor.size for sensor in sensors])
         self.counts, self.exact_means, self.variances = np.zeros((3, ends[-1]))
-        self.means = np.zeros(ends[-1], np.float32)
+        self.means, self.last, self.jitters, self.repeats, self.noise = np.zeros((5, ends[-1]), np.float32)
         self.gains = np.ones(ends[-1], np.float32)
         self._spans = [
             (slice(end - sensor.size, end), sensor.kind != "vector")
@@ -62,7 +87,16 @@ class Scales(Stateful):
 
     def update(self, values: Floats) -> None:
         """Take in one tick's inputs."""
+        _note_changes(values, self.counts, self.last, self.jitters, self.repeats)
         _accumulate(values, self.counts, self.exact_means, self.variances)
         self.means[:] = self.exact_means
         for span, pooled in self._spans:
             _gains(self.variances[span], pooled, self.gains[span])
+            if not pooled:
+                _mute_noise(
+                    self.counts[span],
+                    self.jitters[span],
+                    self.repeats[span],
+                    self.gains[span],
+                    self.noise[span],
+                )

@@ -10,7 +10,8 @@ from sapience_ros.brain.anatomy import Anatomy
 from sapience_ros.brain.jit import kernel
 from sapience_ros.brain.kernels import normalise
 from sapience_ros.brain.region import Region
-from sapience_ros.brain.signals import Floats, History, Likelihood, Observation, Prediction
+from sapience_ros.brain.signals import Floats, Foresight, History, Likelihood, Observation, Prediction, Trend
+from sapience_ros.brain.trends import Trends
 
 
 @kernel
@@ -44,7 +45,7 @@ def train(matrix: Floats, slots: Floats, weights: Floats, error: Floats, rate: f
 class SequentialMemory(Region):
     """Predicts the root's next likelihood from its last few."""
 
-    saved = ("last_tick", "matrix", "births", "slots", "weights", "prior")
+    saved = ("last_tick", "matrix", "births", "slots", "weights", "prior", "trends", "tracked")
 
     def __init__(self, anatomy: Anatomy) -> None:
         super().__init__(anatomy)
@@ -54,6 +55,13 @@ class SequentialMemory(Region):
         self.slots = np.zeros((taps, self.sizes.active), np.float32)
         self.weights = np.zeros_like(self.slots)
         self.prior = np.zeros(root, np.float32)
+        self.trends, self.tracked = Trends(anatomy), -2
+
+    def track(self, observation: Observation, foresight: Foresight) -> Trend:
+        """Give each input's trend, where the root is too coarse to show it. `foresight` is last tick's."""
+        follows = observation.tick == self.tracked + 1 and not observation.gap
+        self.tracked = observation.tick
+        return self.trends.track(observation, foresight, follows=follows)
 
     def remember(self, observation: Observation, likelihood: Likelihood) -> tuple[History, Prediction]:
         """Learn from the last prediction, shift the delay line and predict again."""

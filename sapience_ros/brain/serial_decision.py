@@ -16,23 +16,31 @@ from sapience_ros.brain.actor_critic import (
     sweep_randomly,
 )
 from sapience_ros.brain.anatomy import Anatomy
+from sapience_ros.brain.delay import Pending
 from sapience_ros.brain.dopamine import Dopamine, TemporalDifference, Transition
 from sapience_ros.brain.exploration import Exploration, Mode
 from sapience_ros.brain.frustration import Frustration
+from sapience_ros.brain.hindsight import Hindsight
 from sapience_ros.brain.jit import random_state, uniform
-from sapience_ros.brain.levels import lay_out
-from sapience_ros.brain.readout import Contexts, Readout
+from sapience_ros.brain.levels import lay_out, softmax_level
+from sapience_ros.brain.pvlv import Pvlv
+from sapience_ros.brain.readout import Context, Contexts, Readout
 from sapience_ros.brain.region import Region
 from sapience_ros.brain.replay import ImaginedSteps, RealSteps
 from sapience_ros.brain.reward_profile import RewardProfile
+from sapience_ros.brain.settings import SerialSettings
 from sapience_ros.brain.signals import (
     Belief,
     Cells,
     Choice,
     Curiosity,
     Experience,
+    Floats,
+    Foresight,
     History,
     Observation,
+    Source,
+    Trend,
 )
 from sapience_ros.brain.working_memory import Gate
 
@@ -40,6 +48,9 @@ STRETCH = 32
 IMAGINED_TICKS = 32
 CURIOSITY_HORIZON_S = 10.0
 MOST_CURIOSITY = 0.5
+# Where greed cannot end in a crash, reward now is the surest guide.
+HARMLESS_IMPATIENCE, WARY_IMPATIENCE = 4.0, 0.4
+HABIT_S, HABIT_SPARES = 30.0, 0.8
 # With sparse reward most values lie at a bound, where their tiny differences are all that the actor has.
 FLATTEST_DENSE, FLATTEST_SPARSE = 0.1, 0.003
 
@@ -52,7 +63,8 @@ class SerialDecision(Region):
 
     saved = (
         "last_tick", "random", "now", "values", "interests", "dopamine", "profile", "exploration",
-        "frustration", "real", "imagined", "imagined_share",
+        "frustration", "real", "imagined", "imagined_share", "pending", "hindsight", "state_before", "chosen",
+        "habit_share", "taught_share",
     )  # fmt: skip
 
     def __init__(self, anatomy: Anatomy, dopamine: Dopamine | None = None) -> None:
@@ -60,103 +72,144 @@ class SerialDecision(Region):
         sizes = self.sizes
         self.random = random_state(anatomy.seed, "serial_decision")
         self.contexts = Contexts(anatomy)
-        self.before, self.now = self.contexts.blank(), self.contexts.blank()
+        self.before, self.now, self.ahead = (self.contexts.blank() for _ in range(3))
         options = [*anatomy.shape.motors, *[len(Gate)] * sizes.cells]
         heads = lay_out(options, start=actor_critic.FIRST_PREFERENCE)
         self.values = Readout(anatomy, self.contexts.rows, heads.first[-1])
         self.interests = Readout(anatomy, self.contexts.rows, heads.first[-1])
         self.learner = new_learner(self.values, heads, sizes.motors, curious=False)
         self.explorer = new_learner(self.interests, heads, sizes.motors, curious=True)
-        self.dopamine = dopamine or TemporalDifference()
+        self.dopamine = dopamine or (
+            Pvlv(self.contexts.rows) if self.settings.dopamine == "pvlv" else TemporalDifference()
+        )
         self.profile = RewardProfile()
         self.exploration = Exploration(anatomy, heads, self.random)
         self.frustration = Frustration(anatomy, self.contexts.rows, self.random)
         self.real = RealSteps(anatomy.replay_ticks, self.contexts.width, len(options))
         self.imagined = ImaginedSteps(IMAGINED_TICKS * sizes.imagined, sizes.leaf_code, sizes.motors)
-        self.imagined_share = 0.0
+        self.imagined_share = self.habit_share = self.taught_share = 0.0
+        self.pending = Pending(anatomy)
+        self.hindsight = Hindsight(sizes, heads.options)
+        self.state_before = 0
+        self.chosen = np.zeros(len(options), np.float32)
         self._released: float | None = None
+        self._landed = Observation(sizes)
+        self._state, self._trended = 0, False
 
-    def decide(self, observation: Observation, belief: Belief, history: History, cells: Cells) -> Choice:
-        """Release dopamine for the last step, and choose the next."""
+    @property
+    def settings(self) -> SerialSettings:
+        """Its own settings."""
+        return self.anatomy.settings.serial_decision
+
+    def decide(
+        self,
+        observation: Observation,
+        belief: Belief,
+        foresight: Foresight,
+        history: History,
+        cells: Cells,
+        trend: Trend,
+    ) -> Choice:
+        """Release dopamine for the command that has just acted, and choose for when the next will land."""
         self.before, self.now = self.now, self.before
-        self.contexts.fill(self.now, belief, history, cells)
+        self.contexts.fill(self.now, belief, history, cells, trend)
         self.values.adopt(belief)
         self.interests.adopt(belief)
+        self.pending.note(observation)
+        self._landed = self.pending.landed(observation, foresight.delay)
+        self._state = max(int(belief.slots[-self.sizes.active]) - self.sizes.slots + self.sizes.root, 0)
+        self._trended = bool(trend.needed)
         rule, learning = self._rule(), bool(observation.learning)
         value_before = appraise(self.learner, rule, *self.before)
         value = appraise(self.learner, rule, *self.now)
-        greedy = self.learner.greedy.copy()
         self._released = None
-        if self.follows(observation, belief, history, cells) and observation.chosen:
+        if self.follows(observation, belief, history, cells) and self._landed.chosen:
             value_now = 0.0 if observation.terminated else value
-            self._released = self.dopamine.release(
-                Transition(
-                    self.before,
-                    self.now,
-                    observation.reward,
-                    value_before,
-                    value_now,
-                    rule.discount,
-                    learning,
-                )
+            step = Transition(
+                self.before, self.now, observation.reward, value_before, value_now, rule.discount, learning
             )
+            self._released = self.dopamine.release(step)
 
-        if self._released is None:
-            self.frustration.reset()
-        elif self.profile.dense and not observation.terminated:
-            share = 1 - self.exploration.probe_share if learning else 1.0  # probes break ruts too
-            self.frustration.tilt(self.learner, self.now, observation.reward, share)
-        levels = self.learner.greedy
-        exploration = self.exploration
-        if learning:
-            if exploration.mode == Mode.PROBE:
-                levels = exploration.probe(levels)
-            elif exploration.mode == Mode.HOLD:
-                levels = exploration.held.copy()
-            elif exploration.mode == Mode.CURIOUS:
-                appraise(self.explorer, rule, *self.now)
-                levels = self.explorer.greedy
-            taught_share = np.count_nonzero(self.real.steps.taught) / max(self.real.filled, 1)
-            spared = max(self.imagined_share, math.sqrt(taught_share))
-            exploration.plan(searching=self.profile.silent, spared=spared)
-        motors = self.sizes.motors
+        context, motors = self.now, self.sizes.motors
+        if foresight.predicted:
+            self.contexts.fill(context := self.ahead, foresight, history, cells, trend)
+            appraise(self.learner, rule, *context)
+        greedy = self.learner.greedy.copy()
+        if self._its_turn(observation) or observation.gap:
+            self.chosen[:] = self._choose(observation, context, rule)
+        if self.anatomy.hindsight:
+            greedy[motors] = self.chosen[motors] = (
+                Gate.WRITE if self.hindsight.stores(self._state) else Gate.READ
+            )
+        strays = self.exploration.mode != Mode.GREEDY or self.settings.softmax_gain > 0
         return Choice(
             self.sizes,
             active=not belief.blank,
             dopamine=self._released or 0.0,
             value=value,
-            explore_next=(learning and exploration.mode != Mode.GREEDY) or self.frustration.tilting,
-            levels=levels[:motors],
-            gates=levels[motors:],
+            explore_next=(learning and strays) or self.frustration.tilting,
+            levels=self.chosen[:motors],
+            gates=self.chosen[motors:],
             greedy_levels=greedy[:motors],
             greedy_gates=greedy[motors:],
         )
 
     def learn(self, observation: Observation, curiosity: Curiosity, experience: Experience) -> None:
         """Learn from the last step's dopamine, then from a fixed count of replayed and imagined steps."""
+        state_before, self.state_before = self.state_before, self._state
         if not observation.learning or observation.fault:
             return
-        row = self.real.store(observation, self.now, curiosity.reward, linked=self._released is not None)
+        landed = self._landed
+        row = self.real.store(landed, self.now, curiosity.reward, linked=self._released is not None)
         if not experience.stale:
             self.real.refresh(experience, self.contexts.gains)
         if self._released is None:
+            self.hindsight.end_episode()
             return
-        self.profile.note(observation)
+        self.profile.note(landed)
+        if self.anatomy.hindsight:
+            self.hindsight.learn(state_before, landed.levels, landed.reward)
         self.exploration.age += 1
+        self.taught_share = np.count_nonzero(self.real.steps.taught) / self.real.filled
+        self.habit_share += ((landed.source == Source.HABIT) - self.habit_share) / self.anatomy.ticks(HABIT_S)
         rule = self._rule()
         appraise(self.learner, rule, *self.before)
-        reinforce(
-            self.learner,
-            rule,
-            *self.before,
-            observation.taken,
-            self._released,
-            self._released + rule.impatience * observation.reward,
-        )
-        self._replay(row, experience, rule)
+        merit = self._released + rule.impatience * landed.reward
+        reinforce(self.learner, rule, *self.before, landed.taken, self._released, merit)
+        if self._its_turn(observation):
+            self._replay(row, experience, rule)
+
+    def _its_turn(self, observation: Observation) -> bool:
+        return observation.tick % max(round(self.anatomy.ticks(self.settings.period_s)), 1) == 0
+
+    def _choose(self, observation: Observation, context: Context, rule: Rule) -> Floats:
+        """Return the levels for the context that was just appraised, and plan the next tick's mode."""
+        learner, exploration, learning = self.learner, self.exploration, observation.learning
+        if self._released is None:
+            self.frustration.reset()
+        elif self.profile.dense and not observation.terminated:
+            share = 1 - exploration.probe_share if learning else 1.0  # probes break ruts too
+            self.frustration.tilt(learner, context, observation.reward, share)
+        levels = learner.greedy
+        if not learning:
+            return levels
+        if exploration.mode == Mode.PROBE:
+            levels = exploration.probe(levels)
+        elif exploration.mode == Mode.HOLD:
+            levels = exploration.held.copy()
+        elif exploration.mode == Mode.CURIOUS:
+            appraise(self.explorer, rule, *context)
+            levels = self.explorer.greedy
+        if gain := self.settings.softmax_gain:
+            first = learner.heads.first
+            for head in np.flatnonzero(learner.heads.options):
+                levels[head] = softmax_level(learner.out[first[head] : first[head + 1]], gain, self.random)
+        spared = max(self.imagined_share, math.sqrt(self.taught_share))
+        exploration.plan(searching=self.profile.silent, spared=spared)
+        return levels
 
     def _replay(self, newest: int, experience: Experience, rule: Rule) -> None:
-        settings, real, random = self.anatomy.settings.serial_decision, self.real, self.random
+        settings, real, random = self.settings, self.real, self.random
         discount = math.exp(-1 / self.anatomy.ticks(CURIOSITY_HORIZON_S))
         curious = rule._replace(
             discount=discount,
@@ -168,10 +221,11 @@ class SerialDecision(Region):
         main, other = (self.learner, rule), (self.explorer, curious)
         if self.profile.silent:
             main, other = other, main
-        count = 0 if experience.stale else int(experience.imagined)
+        # Imagined steps have no trends, and a task that needs those is beyond the model.
+        count = 0 if experience.stale or self._trended else int(experience.imagined)
         self.imagined_share = count / max(self.sizes.imagined, 1)
         # An imagined step is worth replaying more than a real one: it tried something else.
-        stretches = settings.stretches * self.anatomy.work_share
+        stretches = settings.stretches * self.anatomy.work_share * (1 - HABIT_SPARES * self.habit_share)
         real_stretches = math.ceil(stretches * (1 - 2 * self.imagined_share / 3))
         if stretches:
             sweep(*main, real.steps, newest, min(STRETCH // 2, real.filled))
@@ -179,6 +233,8 @@ class SerialDecision(Region):
                 sweep(*main, real.steps, real.ending(uniform(random)), min(STRETCH, real.filled))
             sweep_randomly(*main, real.steps, real.filled, real_stretches, STRETCH, random)
             sweep_randomly(*other, real.steps, real.filled, 1, STRETCH, random)
+        else:
+            sweep(self.explorer, curious, real.steps, newest, 1)
         if count:
             imagined = self.imagined
             sweep(*main, imagined.steps, imagined.store(experience), count - 1)
@@ -186,17 +242,22 @@ class SerialDecision(Region):
             sweep_randomly(*main, imagined.steps, imagined.filled, imagined_stretches, STRETCH, random)
 
     def _rule(self) -> Rule:
-        settings, dense = self.anatomy.settings.serial_decision, self.profile.dense
+        settings, dense = self.settings, self.profile.dense
         horizon_s = settings.dense_horizon_s if dense else settings.sparse_horizon_s
         discount = math.exp(-1 / self.anatomy.ticks(horizon_s))
         youth = 1 / (1 + (self.exploration.age / self.anatomy.ticks(settings.settling_s)) ** 2)
         share = settings.settled_share + (1 - settings.settled_share) * youth
+        impatience = (
+            self.profile.immediate * (HARMLESS_IMPATIENCE if self.profile.harmless else WARY_IMPATIENCE)
+            if dense
+            else 0
+        )
         return Rule(
             discount,
             math.exp(-1 / self.anatomy.ticks(settings.trace_s)),
             settings.critic_rate * share,
             settings.actor_rate * share,
-            settings.impatience if dense else 0.0,
+            settings.impatience * impatience,
             FLATTEST_DENSE if dense else FLATTEST_SPARSE,
             *self.profile.bounds(discount),
         )

@@ -2,9 +2,18 @@
 
 from __future__ import annotations
 
-from pydantic import Field
+from collections.abc import Mapping
+from typing import Any, Literal
+
+from pydantic import Field, model_validator
 
 from sapience_ros.brain.shapes import Strict
+
+# These shape a region as it is built. Every other setting may change while it runs.
+FIXED = {
+    "active", "radius", "capacity", "parent_capacity", "sharpness", "recalled", "imagined", "trusted_error",
+    "curiosity", "taps", "cells", "hindsight", "dopamine", "replay_ticks", "layers", "places",
+}  # fmt: skip
 
 
 class BeliefSettings(Strict):
@@ -28,6 +37,15 @@ class BeliefSettings(Strict):
         le=1,
         description="Imagine only where the model misses a smaller share of the variance.",
     )
+    curiosity: Literal["fading", "information_gain"] = Field(
+        "fading", description="Whether information gain is scaled by a novelty that fades with visits."
+    )
+    delay_s: float | None = Field(
+        None,
+        ge=0,
+        le=2,
+        description="From a command to its effect. `null` estimates it, and 0 turns compensation off.",
+    )
 
 
 class SequentialSettings(Strict):
@@ -41,11 +59,22 @@ class WorkingSettings(Strict):
     """Working memory."""
 
     cells: int = Field(1, ge=0, le=16, description="Cells, each with its own gate.")
+    hindsight: bool = Field(
+        True,
+        description="Store in the first cell what has predicted reward. Dopamine trains the other gates.",
+    )
 
 
 class SerialSettings(Strict):
     """The serial decision maker."""
 
+    dopamine: Literal["td", "pvlv"] = Field("td", description="The model of reward prediction error.")
+    period_s: float = Field(
+        0.0, ge=0, le=10, description="Choose and replay only this often, and hold the choice between."
+    )
+    softmax_gain: float = Field(
+        0.0, ge=0, le=1000, description="Above 0, options are drawn from a softmax, and not probed."
+    )
     dense_horizon_s: float = Field(
         4.0,
         ge=0.1,
@@ -74,10 +103,10 @@ class SerialSettings(Strict):
         0.003, ge=0, le=1, description="The share of time that spans never fall below."
     )
     probes_s: float = Field(
-        800.0, gt=0, le=1e6, description="Noisy probing ticks fall to a half in this time."
+        200.0, gt=0, le=1e6, description="Noisy probing ticks fall to a half in this time."
     )
     fewest_probes: float = Field(
-        0.5, ge=0, le=1, description="The share of ticks that probes never fall below."
+        0.3, ge=0, le=1, description="The share of ticks that probes never fall below."
     )
 
 
@@ -86,15 +115,58 @@ class ParallelSettings(Strict):
 
     learning_rate: float = Field(0.1, ge=0, le=1, description="The habit's step.")
     confidence: float = Field(
-        0.8, gt=0, le=1, description="The agreement with its teacher at which the habit drives."
+        0.9, gt=0, le=1, description="The agreement with its teacher at which the habit drives."
     )
+    confidence_alone: float = Field(
+        0.4, gt=0, le=1, description="The same while the teacher is silent, once the habit is practised."
+    )
+    practice_s: float = Field(300.0, ge=0, le=1e6, description="The lessons that make it practised.")
+
+
+class BehaviorSettings(Strict):
+    """Behaviour memory."""
+
+    layers: int = Field(4, ge=1, le=8, description="Layers, each at half the rate of the one below.")
+    places: int = Field(
+        1024, ge=16, le=4096, description="Places of the first layer; half as many in the next."
+    )
+    patience_s: float = Field(
+        30.0, gt=0, le=1e6, description="Give a goal up after this long with no progress."
+    )
+
+
+PAPER: dict[str, dict[str, Any]] = {
+    "belief_network": {"curiosity": "information_gain", "recalled": 0, "imagined": 0, "delay_s": 0},
+    "working_memory": {"hindsight": False},
+    "serial_decision": {"dopamine": "pvlv", "stretches": 0},
+}
 
 
 class Settings(Strict):
     """The `brain` section of the robot file."""
 
+    profile: Literal["default", "paper"] = Field(
+        "default", description="`paper` changes the defaults to the architecture as it was published."
+    )
     belief_network: BeliefSettings = BeliefSettings()
     sequential_memory: SequentialSettings = SequentialSettings()
     working_memory: WorkingSettings = WorkingSettings()
     serial_decision: SerialSettings = SerialSettings()
     parallel_decision: ParallelSettings = ParallelSettings()
+    behavior_memory: BehaviorSettings = BehaviorSettings()
+
+    def changed(self, changes: Mapping[str, Any]) -> Settings:
+        """Return these settings with new values for some `region.key`, or raise `ValidationError`."""
+        values = self.model_dump()
+        for path, value in changes.items():
+            region, key = path.split(".")
+            values[region][key] = value
+        return Settings.model_validate(values)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _under_the_profile(cls, values: Any) -> Any:
+        if not isinstance(values, dict) or values.get("profile") != "paper":
+            return values
+        given = {name: values.get(name) or {} for name in PAPER}
+        return values | {name: PAPER[name] | own for name, own in given.items() if isinstance(own, dict)}

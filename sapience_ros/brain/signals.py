@@ -17,6 +17,7 @@ from numpy.typing import ArrayLike, NDArray
 Floats = NDArray[np.float32]
 
 LARGEST = 1e18  # for an input or a reward: its square still fits a float32
+TREND_GRID = 9
 
 
 class Sizes(NamedTuple):
@@ -33,6 +34,8 @@ class Sizes(NamedTuple):
     taps: int = 0
     recalled: int = 0
     imagined: int = 0
+    trend: int = 0
+    tiles: int = 0
 
 
 class Scalar:
@@ -121,13 +124,14 @@ class Signal:
 
 
 class Source(IntEnum):
-    """Who drove the motors, from the highest priority to the lowest."""
+    """Who drove the motors."""
 
     STOP = 0
     RECOVERY = 1
     TELEOP = 2
     HABIT = 3
     DELIBERATE = 4
+    GOAL = 5
 
 
 class Observation(Signal):
@@ -190,6 +194,16 @@ class Belief(Signal):
         return not self.kernels
 
 
+class Foresight(Signal):
+    """The belief expected for the moment when a command that is sent now will land."""
+
+    predicted = Scalar()
+    delay = Scalar()
+    model_error = Scalar()
+    slots = Array("code", indexes="slots")
+    weights = Array("code")
+
+
 class Likelihood(Signal):
     """The evidence for the root's kernels, before any prior."""
 
@@ -211,6 +225,16 @@ class History(Signal):
 
     slots = Array("taps", "active", indexes="root")
     weights = Array("taps", "active")
+
+
+class Trend(Signal):
+    """Each input beside its last change, on a task that needs it."""
+
+    needed = Scalar()
+    slots = Array("trend", indexes="tiles")
+    weights = Array("trend")
+    ahead_slots = Array("trend", indexes="tiles")
+    ahead_weights = Array("trend")
 
 
 class Prediction(Signal):

@@ -8,11 +8,14 @@ from typing import Any
 
 from numba.core import event
 
+from sapience_ros.brain.behavior_memory import BehaviorMemory
 from sapience_ros.brain.brain import Brain
+from sapience_ros.brain.pursuit import approach, hand_down
+from sapience_ros.brain.sequential_memory import SequentialMemory
 from sapience_ros.brain.settings import Settings
 from sapience_ros.brain.shapes import BodyShape, SensorShape
 
-TICKS = 24
+TICKS = 40
 NOTICE = "Compiling the numba kernels. This takes about half a minute, the first time only."
 
 
@@ -31,14 +34,34 @@ class _Notice(event.Listener):  # type: ignore[misc]
 
 
 def warm_up() -> None:
-    """Run a tiny brain through every kernel, so that each is compiled or loaded from numba's cache."""
+    """Run tiny brains through every kernel, so that each is compiled or loaded from numba's cache."""
     settings = Settings.model_validate(
-        {"belief_network": {"trusted_error": 1, "capacity": 0.1}, "serial_decision": {"replay_ticks": 100}}
+        {
+            "belief_network": {"trusted_error": 1, "capacity": 0.1},
+            "serial_decision": {"replay_ticks": 100},
+            "behavior_memory": {"places": 64, "layers": 2},
+        }
     )
-    brain = Brain(BodyShape(sensors=(SensorShape(shape=(2,)),), motors=(0,)), settings)
     with event.install_listener("numba:compile", _Notice()):
-        for tick in range(TICKS):
-            brain.learning = tick < TICKS - 1
-            brain.step(
-                [math.sin(tick / 9), math.cos(tick / 9)], math.sin(tick), terminated=tick == TICKS // 2
-            )
+        for options in (0, 3):
+            brain = Brain(BodyShape(sensors=(SensorShape(shape=(2,)),), motors=(options,)), settings)
+            _exercise(brain)
+
+
+def _exercise(brain: Brain) -> None:
+    def place(tick: int) -> list[float]:
+        return [math.sin(tick / 9), math.cos(tick / 9)]
+
+    for tick in range(TICKS):
+        brain.step(place(tick), math.sin(tick), terminated=tick == TICKS - 1)
+    memory = brain.regions["sequential_memory"]
+    assert isinstance(memory, SequentialMemory)
+    recall = brain.regions["behavior_memory"]
+    assert isinstance(recall, BehaviorMemory)
+    layer, where = recall.layer, recall.whereabouts
+    layer.way(0)
+    layer.move(0, recall.fatigue, recall.levels)
+    hand_down(layer.routes, layer.routes, 0, 0)
+    approach(recall.effects[0], where.values, where.gains, recall.levels)
+    memory.trends.needed, brain.learning = True, False
+    brain.step(place(0))

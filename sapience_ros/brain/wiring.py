@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from sapience_ros.brain import signals
+from sapience_ros.brain.behavior_memory import BehaviorMemory
 from sapience_ros.brain.belief_network import BeliefNetwork
 from sapience_ros.brain.checkpoint import Checkpoint
 from sapience_ros.brain.parallel_decision import ParallelDecision
@@ -38,16 +39,20 @@ REGIONS: dict[str, type[Region]] = {
     "working_memory": WorkingMemory,
     "parallel_decision": ParallelDecision,
     "serial_decision": SerialDecision,
+    "behavior_memory": BehaviorMemory,
 }
 
 TOPICS: dict[str, type[Signal]] = {
     "observation": signals.Observation,
     "belief": signals.Belief,
+    "foresight": signals.Foresight,
     "likelihood": signals.Likelihood,
     "curiosity": signals.Curiosity,
     "history": signals.History,
+    "trend": signals.Trend,
     "prediction": signals.Prediction,
     "cells": signals.Cells,
+    "pursuit": signals.MotorCommand,
     "habit": signals.MotorCommand,
     "choice": signals.Choice,
     "deliberate": signals.MotorCommand,
@@ -59,24 +64,28 @@ TOPICS: dict[str, type[Signal]] = {
 PLOTS = {
     "observation": {"reward": "reward"},
     "curiosity": {"curiosity": "reward"},
+    "foresight": {"delay": "delay"},
+    "pursuit": {"goal_progress": "confidence"},
     "prediction": {"prediction_error": "error"},
     "habit": {"confidence": "confidence"},
     "choice": {"dopamine": "dopamine", "value": "value"},
     "executed": {"source": "source"},
 }
 
-BIDS = {Source.HABIT: "habit", Source.DELIBERATE: "deliberate"}
+BIDS = {Source.GOAL: "pursuit", Source.HABIT: "habit", Source.DELIBERATE: "deliberate"}
 
-_CONTEXT = Input("belief"), Input("history"), Input("cells")
+_CONTEXT = Input("belief"), Input("foresight"), Input("history"), Input("cells"), Input("trend")
 
 # In an order that satisfies every input of lag 0.
 PHASES = (
+    Phase("behavior_memory", "pursue", (), ("pursuit",)),
     Phase(
         "belief_network",
         "perceive",
         (Input("prediction", 1),),
-        ("belief", "likelihood", "curiosity"),
+        ("belief", "foresight", "likelihood", "curiosity"),
     ),
+    Phase("sequential_memory", "track", (Input("foresight", 1),), ("trend",)),
     Phase("sequential_memory", "remember", (Input("likelihood"),), ("history", "prediction")),
     Phase("working_memory", "hold", (Input("belief", 1),), ("cells",)),
     Phase("parallel_decision", "act", (*_CONTEXT, Input("choice", 1)), ("habit",)),
@@ -85,6 +94,7 @@ PHASES = (
     Phase("parallel_decision", "learn", (Input("choice", 1),), ()),
     Phase("serial_decision", "learn", (Input("curiosity"), Input("experience", 1)), ()),
     Phase("belief_network", "reflect", (), ("experience",)),
+    Phase("behavior_memory", "learn", (), ()),
 )
 
 

@@ -129,11 +129,14 @@ def adopt_kernels(models: Models, encoder: Encoder, code: Code, host: int) -> No
 
 
 @kernel
-def score(models: Models, predicted: Floats, actual: Floats) -> float:
-    """Return the mean share of the outputs' variance that a prediction missed."""
+def score(models: Models, predicted: Floats, actual: Floats, noise: Floats) -> float:
+    """Return the mean share of the outputs' variance that a prediction missed, leaving out noise."""
     count, mean, variance = models.spread[0], models.spread[1], models.spread[2]
-    error = 0.0
+    error, judged = 0.0, 0
     for output in range(len(actual)):
+        if output < len(noise) and noise[output]:
+            continue
+        judged += 1
         count[output] += 1
         offset, share = actual[output] - mean[output], 1 / count[output]
         mean[output] += share * offset
@@ -141,7 +144,7 @@ def score(models: Models, predicted: Floats, actual: Floats) -> float:
         scale = variance[output] + (0.1 * mean[output]) ** 2
         if scale > 0:
             error += (predicted[output] - actual[output]) ** 2 / scale
-    return min(error / len(actual), 1.0)
+    return min(error / judged, 1.0)
 
 
 @kernel
@@ -211,7 +214,7 @@ def learn(
     predict(models, scratch, heads, code, host, first, values, levels)
     if terminated:
         actual[-1] = scratch.outputs[-1]
-    error = score(models, scratch.outputs, actual)
+    error = score(models, scratch.outputs, actual, encoder.noise)
     for rank in range(code.slots.shape[1]):
         model, weight = code.slots[host, rank] - first, code.weights[host, rank]
         if weight > 0.02:

@@ -57,10 +57,13 @@ def judge(name: str, task: Task, attempts: int) -> dict[str, Any]:
     }
 
 
-def evaluate(folder: RunFolder, attempts: int, seed: int) -> dict[str, dict[str, Any]]:
+def evaluate(
+    folder: RunFolder, attempts: int, seed: int, *, gazebo: bool = False
+) -> dict[str, dict[str, Any]]:
     """Return the figures of a run's brain and of the baselines, by name. The run is not changed."""
     brain = Brain.from_checkpoint(folder.latest())
     brain.learning = False
+    brain.set_goal(None)
     tasks: dict[str, Task]
     if folder.gym_file.exists():
         tasks = {"brain": GymTask(brain, make_gym(folder.gym_file.read_text().strip()), 10**9 + seed)}
@@ -68,11 +71,13 @@ def evaluate(folder: RunFolder, attempts: int, seed: int) -> dict[str, dict[str,
         robot = load_robot(folder.robot_file)
         folder.resume(new_manifest(robot, seed))
         tasks = {
-            "brain": RobotTask(brain, robot, seed, fresh=True),
+            "brain": RobotTask(brain, robot, seed, fresh=True, gazebo=gazebo),
             "random": DriverTask(random_driver(seed), robot, seed),
         }
         if robot.simulator and robot.simulator.world == "arena" and brain.sizes.motors == 2:
             tasks["straight to the goal"] = DriverTask(straight_driver, robot, seed)
+        if gazebo:  # the baselines would only take minutes to say the same
+            tasks = {"brain": tasks["brain"]}
     return {name: judge(name, task, attempts) for name, task in tasks.items()}
 
 

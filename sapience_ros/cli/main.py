@@ -36,6 +36,7 @@ Seed = Annotated[
 Attempts = Annotated[int, typer.Option(min=1, help="How many fresh attempts to judge it on.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")]
 Namespace = Annotated[str, typer.Option(help="The namespace of the brain's topics.")]
+Gazebo = Annotated[bool, typer.Option("--gazebo", help="Use Gazebo as the simulator.")]
 SimTime = Annotated[bool, typer.Option("--use-sim-time", help="Follow /clock.")]
 
 
@@ -68,6 +69,7 @@ def demo(
     attempts: Attempts = FRESH_ATTEMPTS,
     seed: Seed = 0,
     out: Out = None,
+    gazebo: Gazebo = False,
     as_json: Json = False,
 ) -> None:
     """Watch a simulated lidar robot learn from scratch over real ROS 2 topics, one process a node."""
@@ -75,13 +77,21 @@ def demo(
     from sapience_ros.cli.running import run_graph
 
     folder = RunFolder(out or unused_folder("demo"))
-    options = Options(robot="arena", out=str(folder.path), seed=seed, armed=True, lockstep=True, ticks=ticks)
+    options = Options(
+        robot="arena",
+        out=str(folder.path),
+        seed=seed,
+        armed=True,
+        lockstep=True,
+        ticks=ticks,
+        gazebo="headless" if gazebo else "off",
+    )
     completed = run_graph([[node] for node in NODES], options)
     if folder.checkpoints():
         _finish(
             folder,
             as_json=as_json,
-            evaluation=evaluate(folder, attempts, seed) if completed else None,
+            evaluation=evaluate(folder, attempts, seed, gazebo=gazebo) if completed else None,
         )
 
 
@@ -89,6 +99,8 @@ def demo(
 def run(
     robot: Annotated[str, typer.Argument(help=ROBOT_HELP)],
     sim: Annotated[bool, typer.Option("--sim", help="Also start the built-in simulator, armed.")] = False,
+    gazebo: Gazebo = False,
+    gui: Annotated[bool, typer.Option("--gui", help="Use Gazebo, and open its window.")] = False,
     armed: Annotated[bool, typer.Option("--armed", help="Let the robot move from the start.")] = False,
     out: Out = None,
     ticks: Annotated[int, typer.Option(min=0, help="Stop after this many ticks; 0 for never.")] = 0,
@@ -100,8 +112,16 @@ def run(
     """Run the graph in real time until Ctrl-C, which stops the robot and saves."""
     from sapience_ros.cli.running import run_graph
 
+    sim = sim or gazebo or gui
     folder = RunFolder(out or default_folder(robot, simulated=sim, namespace=namespace))
-    options = Options(robot=robot, out=str(folder.path), seed=seed, armed=armed or sim, ticks=ticks)
+    options = Options(
+        robot=robot,
+        out=str(folder.path),
+        seed=seed,
+        armed=armed or sim,
+        ticks=ticks,
+        gazebo="gui" if gui else "headless" if gazebo else "off",
+    )
     groups = [["senses", *options.regions()], ["reflex"], *([["simulator"]] if sim else [])]
     run_graph(groups, options, namespace, sim_time=use_sim_time)
     if folder.checkpoints():
@@ -124,17 +144,20 @@ def train(
     seed: Seed = 0,
     out: Out = None,
     namespace: Namespace = NAMESPACE,
+    gazebo: Gazebo = False,
     as_json: Json = False,
 ) -> None:
     """Train in this process, with no ROS, as fast as it goes."""
     from sapience_ros.brain.brain import Brain
     from sapience_ros.cli import training
     from sapience_ros.worlds.bags import Bag, BagTask
-    from sapience_ros.worlds.simulation import build_world
+    from sapience_ros.worlds.simulation import world_class
     from sapience_ros.worlds.tasks import GymTask, RobotTask, make_gym
 
     if bool(robot) == bool(gym) or (gym and bag):
         raise SapienceError("give either ROBOT, with or without --bag, or --gym ID")
+    if gazebo and (gym or bag):
+        raise SapienceError("--gazebo simulates a ROBOT, so it cannot go with --gym or --bag")
     folder = RunFolder(
         out or default_folder(robot or gym or "", simulated=bool(robot and not bag), namespace=namespace)
     )
@@ -150,7 +173,7 @@ def train(
         body = load_robot(robot)
         recording = Bag(bag, body, namespace) if bag else None
         if recording is None:
-            build_world(body, seed)
+            world_class(body, gazebo=gazebo)
         with folder.claimed():
             folder.keep_robot(robot, new := new_manifest(body, seed))
             if recording:
@@ -161,7 +184,9 @@ def train(
                     min(ticks or recording.ticks, recording.ticks),
                 )
             else:
-                training.train(folder, new, lambda brain: RobotTask(brain, body, seed), ticks or 10_000)
+                training.train(
+                    folder, new, lambda brain: RobotTask(brain, body, seed, gazebo=gazebo), ticks or 10_000
+                )
     _finish(folder, as_json=as_json)
 
 
@@ -170,12 +195,13 @@ def evaluate(
     folder: Folder,
     attempts: Attempts = FRESH_ATTEMPTS,
     seed: Seed = 0,
+    gazebo: Gazebo = False,
     as_json: Json = False,
 ) -> None:
     """Judge a run's brain, frozen, on fresh simulated attempts beside drivers that do not learn."""
     from sapience_ros.cli import evaluation
 
-    figures = evaluation.evaluate(RunFolder(folder), attempts, seed)
+    figures = evaluation.evaluate(RunFolder(folder), attempts, seed, gazebo=gazebo)
     print(json.dumps(figures) if as_json else evaluation.describe(figures))
 
 
@@ -210,6 +236,30 @@ def doctor(
     else:
         print("\n".join(f"{'ok ' if f.ok else 'BAD'} {f.key}: {f.text}" for f in findings))
     raise typer.Exit(not all(finding.ok for finding in findings))
+
+
+@app.command()
+def experiment(
+    name: Annotated[str, typer.Argument(help="Which one. An unknown name lists them all.")],
+    seeds: Annotated[int, typer.Option(min=1, max=1000, help="The most seeds for a row.")] = 10,
+    quick: Annotated[bool, typer.Option("--quick", help="One seed, without the slowest rows.")] = False,
+    out: Annotated[Path, typer.Option(help="The folder for the plot.")] = Path("runs/experiments"),
+    as_json: Json = False,
+) -> None:
+    """Reproduce a result: print its figures beside a baseline, and draw its plot."""
+    from sapience_ros.experiments.catalogue import EXPERIMENTS, as_markdown
+    from sapience_ros.experiments.trial import Plan
+
+    if name not in EXPERIMENTS:
+        raise SapienceError(f"no experiment {name!r}; they are {', '.join(EXPERIMENTS)}")
+    out.mkdir(parents=True, exist_ok=True)
+    table, figure = EXPERIMENTS[name](Plan(seeds, quick))
+    figure.savefig(plot := out / f"{name}.png", dpi=80)
+    print(
+        json.dumps({"figures": table, "plot": str(plot)})
+        if as_json
+        else f"{as_markdown(table)}\n\nPlot: {plot}"
+    )
 
 
 def main() -> None:

@@ -39,9 +39,12 @@ PANELS = {
     "Serial decision maker": [("choice", "value", "value"), ("choice", "dopamine", "dopamine")],
     "Parallel decision memory: confidence": [("habit", "confidence", "")],
     "Who drove: share of ticks": [
-        ("executed", source, source) for source in ("deliberate", "habit", "teleop", "recovery", "stop")
+        ("executed", source, source)
+        for source in ("deliberate", "habit", "goal", "teleop", "recovery", "stop")
     ],
     "Exploration: share of ticks": [("choice", "explore_next", "")],
+    "Behaviour memory: progress to a goal": [("pursuit", "confidence", "")],
+    "Delay from command to effect: ticks": [("foresight", "delay", "")],
 }
 
 
@@ -97,17 +100,26 @@ def _paths(folder: RunFolder, robot: Robot) -> Figure:
     before, after = figure.subplots(1, 2, sharex=True, sharey=True)
     trained = Brain.from_checkpoint(folder.latest())
     trained.learning = False
+    trained.set_goal(None)
     _draw_paths(before, "A new brain's first attempts", Brain(robot.shape(), robot.brain), robot)
     _draw_paths(after, "This brain, frozen", trained, robot)
     return figure
 
 
 def _regions(folder: RunFolder) -> Figure:
-    figure = Figure((11, 7.5), layout="constrained")
-    for axes, (title, curves) in zip(figure.subplots(3, 3, sharex=True).flat, PANELS.items(), strict=True):
+    figure = Figure((11, 10), layout="constrained")
+    *panels, ages = figure.subplots(4, 3, sharex=True).flat
+    for path in sorted(folder.journal.glob("health.*.jsonl")):
+        rows = read_journal(folder.journal, path.stem)
+        oldest = [max((ms for key, ms in row.items() if key.startswith("age of")), default=0) for row in rows]
+        if any(oldest):
+            ages.plot([row["tick"] for row in rows], oldest, ".-", label=path.stem.removeprefix("health."))
+            ages.legend(fontsize=6)
+    ages.set_title("Each node's oldest input: ms", fontsize=10)
+    for axes, (title, curves) in zip(panels, PANELS.items(), strict=True):
         for topic, field, label in curves:
             rows = read_journal(folder.journal, topic)
-            axes.plot([row["tick"] for row in rows], [row[field] for row in rows], label=label)
+            axes.plot([row["tick"] for row in rows], [row.get(field, 0) for row in rows], label=label)
         axes.set_title(title, fontsize=10)
         if len(curves) > 1:
             axes.legend(fontsize=8)

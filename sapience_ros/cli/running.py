@@ -20,7 +20,7 @@ from sapience_ros.nodes.isolation import private_environment
 from sapience_ros.nodes.options import Options
 from sapience_ros.runs.folder import RunFolder, new_manifest
 from sapience_ros.runs.journal import ATTEMPTS, read_journal
-from sapience_ros.worlds.simulation import build_world
+from sapience_ros.worlds.simulation import build_world, world_class
 
 POLL_S = 0.25
 
@@ -42,6 +42,7 @@ def run_graph(
     require_ros()
     robot, folder = load_robot(options.robot), RunFolder(options.out)
     if any("simulator" in group for group in groups):
+        world_class(robot, gazebo=options.gazebo != "off")
         build_world(robot, options.seed).readings()
         os.environ.update(private_environment())
         print(

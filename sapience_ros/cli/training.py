@@ -75,6 +75,7 @@ def noting_signals() -> Iterator[list[int]]:
 def train(folder: RunFolder, new: Manifest, make_task: Callable[[Brain], Task], ticks: int) -> None:
     """Train the brain in a claimed folder, or a new one, for some more ticks or until interrupted."""
     brain = Brain.from_checkpoint(folder.resume(new))
+    brain.set_goal(None)
     task, journal, saved_s = make_task(brain), Journal(folder.journal), time.monotonic()
     warm_up()
     with noting_signals() as interrupts, tqdm(total=ticks, unit="tick", desc="learning") as bar:

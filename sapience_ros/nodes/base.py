@@ -23,17 +23,18 @@ from sapience_ros.body.sensors import Message
 from sapience_ros.brain.anatomy import Anatomy
 from sapience_ros.brain.errors import SapienceError
 from sapience_ros.brain.signals import Done, Signal
-from sapience_ros.brain.wiring import PLOTS, TOPICS, readers
+from sapience_ros.brain.wiring import PLOTS, TOPICS, readers, written_by
 from sapience_ros.nodes import wire
+from sapience_ros.nodes.health import REPORT_S, Health
 from sapience_ros.nodes.messages import message_class
 from sapience_ros.nodes.options import NODES, Options, parse_options
+from sapience_ros.nodes.schedule import Inbox
 from sapience_ros.nodes.wire import Header
 from sapience_ros.runs.folder import RunFolder, default_folder
 from sapience_ros.runs.journal import Journal
 
 DEPTH = 4
 HOUSEKEEPING_S = 0.1
-WARN_EVERY_S = 5.0
 LINGER_S = 2.0
 
 
@@ -57,7 +58,8 @@ class SapienceNode(Node):
         self.leaving_since_s = math.inf
         self._writers: dict[str, Publisher] = {}
         self._plots: dict[str, Publisher] = {}
-        self._warned_s: dict[str, float] = {}
+        self.health = Health(self, self.journal)
+        self.create_timer(REPORT_S, self.health.report, clock=self.steady)
         self.create_timer(HOUSEKEEPING_S, self.keep_house, clock=self.steady)
 
     def _declare_options(self) -> Options:
@@ -75,7 +77,7 @@ class SapienceNode(Node):
         return options
 
     # rclpy gives each end of a topic handlers for QoS events, and visits them all for every message.
-    # Doing without them takes a third off the latency. `inspection` explains mismatches instead.
+    # Doing without them shortens the latency. `inspection` explains mismatches instead.
     def create_publisher(self, *arguments: Any, **options: Any) -> Any:
         options["event_callbacks"] = PublisherEventCallbacks(use_default_callbacks=False)
         return super().create_publisher(*arguments, **options)
@@ -99,12 +101,8 @@ class SapienceNode(Node):
         """Do the last things, however the run ended."""
 
     def warn(self, text: str) -> None:
-        """Log a warning, but the same one only every few seconds."""
-        now = time.monotonic()
-        self._warned_s = {said: when for said, when in self._warned_s.items() if now - when < WARN_EVERY_S}
-        if text not in self._warned_s:
-            self._warned_s[text] = now
-            self.get_logger().warning(text)
+        """Log a warning, but the same one only every few seconds, and show it in the diagnostics."""
+        self.health.warn(text)
 
     def alarm(self, callback: Callable[[], None]) -> Callable[[float | None], None]:
         """Return a function that sets a deadline some seconds ahead, or with None clears it."""
@@ -153,13 +151,32 @@ class SapienceNode(Node):
             else:
                 callback(signal, header)
 
-        self.create_subscription(
-            Float32MultiArray, topic, receive, DEPTH * (1 if topic in TOPICS else len(NODES))
-        )
+        qos = QoSProfile(depth=DEPTH * (1 if topic in TOPICS else len(NODES)))
+        if topic in self._from_afar():  # waiting for a lost message to be sent again would hold up the next
+            qos.reliability = ReliabilityPolicy.BEST_EFFORT
+        self.create_subscription(Float32MultiArray, topic, receive, qos)
+
+    def _from_afar(self) -> set[str]:
+        """Return the topics whose writer is on the other machine."""
+        remote = set(self.options.regions()) - set(self.options.local_regions())
+        written = {topic for region in remote for topic in written_by(region)}
+        return TOPICS.keys() - written if self.role in remote else written
+
+    def take(self, inbox: Inbox, topic: str, signal: Signal, began_s: float) -> None:
+        """Put a signal in an inbox, and note how long after the start of its tick it came."""
+        if inbox.put(topic, signal):
+            writers = sorted(
+                end.node_name for end in self.get_publishers_info_by_topic(self.resolve_topic_name(topic))
+            )
+            self.warn(f"{topic} has two writers, among {', '.join(writers)}; stop or disable one")
+        if 0 <= (ticks := inbox.tick - signal.tick) < 100:
+            self.health.note(
+                f"age of {topic} (ms)", 1000 * (ticks * self.period_s + time.monotonic() - began_s)
+            )
 
     def matched(self) -> bool:
         """Whether every node that reads this one's signals has been found. Until then, they are lost."""
-        running = {"senses", "reflex", *self.options.regions()}
+        running = {"senses", "reflex", *self.options.local_regions()}
         for topic, writer in self._writers.items():
             expected = len(readers(topic) & running) + (
                 self.options.lockstep and topic in ("observation", "done")

@@ -66,7 +66,7 @@ class Checkpointer:
         if self._writing or self._flagged_s is None:
             return
         if (
-            self._promised >= set(self.node.options.regions())
+            self._promised >= set(self.node.options.local_regions())
             or time.monotonic() > self._flagged_s + PROMISE_S
         ):
             self._flagged_s = None

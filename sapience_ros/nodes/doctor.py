@@ -11,10 +11,11 @@ from rclpy.node import Node
 from sapience_ros.body.goal import Goal
 from sapience_ros.body.joints import JointState
 from sapience_ros.body.motors import Joints
-from sapience_ros.body.names import robot_topic
+from sapience_ros.body.names import checked_namespace, robot_topic
 from sapience_ros.body.robot import Robot
-from sapience_ros.body.senses import Reading
+from sapience_ros.body.senses import SAME_CLOCK_S, Reading
 from sapience_ros.body.sensors import Sensor, stamp_s
+from sapience_ros.nodes import health
 from sapience_ros.nodes.inspection import clock_problem, command_problems, why_silent
 from sapience_ros.nodes.survey import Heard, overhear, surveyor
 
@@ -32,11 +33,31 @@ def examine(robot: Robot, namespace: str, *, sim_time: bool) -> list[Finding]:
     names = {topic: robot_topic(namespace, topic) for topic in robot.subscriptions()}
     with surveyor() as node:
         topics = {names[topic]: kind for topic, kind in robot.subscriptions().items()}
-        heard = overhear(node, topics | {"/clock": "rosgraph_msgs/msg/Clock"})
+        heard = overhear(
+            node,
+            topics
+            | {"/clock": "rosgraph_msgs/msg/Clock", health.TOPIC: "diagnostic_msgs/msg/DiagnosticArray"},
+        )
         own = {topic: heard[name] for topic, name in names.items()}
         findings = [_sensor(node, key, sensor, own, names) for key, sensor in robot.sensors.items()]
         findings += _motors(node, robot, robot_topic(namespace, robot.motors.topic), own)
-    return [*findings, _clocks(own, heard["/clock"], sim_time=sim_time)]
+    return [
+        *findings,
+        _clocks(own, heard["/clock"], sim_time=sim_time),
+        *_brain(heard[health.TOPIC], namespace),
+    ]
+
+
+def _brain(heard: list[Heard], namespace: str) -> Iterator[Finding]:
+    """Yield the ages and the delay that each node of a running brain reports. Only driving shows a delay."""
+    ours = (
+        s for _, message in heard for s in message.status if s.hardware_id == checked_namespace(namespace)
+    )
+    for name, status in sorted({status.name: status for status in ours}.items()):
+        figures = [
+            f"{pair.key} {pair.value}" for pair in status.values if pair.key.startswith(("age", "command"))
+        ]
+        yield Finding(name, status.message == "ok", "; ".join([status.message, *figures]))
 
 
 def _joint_names(heard: list[Heard]) -> set[str]:
@@ -63,6 +84,8 @@ def _sensor(
         for wall_s, message in heard[source]:
             reading.receive(source, message, wall_s)
     rate = f"{names[topic]} at {(len(times) - 1) / (times[-1] - times[0]):.0f} Hz"
+    if 0 <= (age_s := times[-1] - reading.stamp_s) < SAME_CLOCK_S:
+        rate += f", {1000 * age_s:.0f} ms old"
     pause_s = max(later - earlier for earlier, later in itertools.pairwise(times))
     if sensor.timeout_s and pause_s > sensor.timeout_s:
         return Finding(key, False, f"{rate} pauses for {pause_s:.2f} s; speed it up, or raise timeout_s")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import Field, ValidationError
 
@@ -12,7 +12,11 @@ from sapience_ros.brain.shapes import Strict
 from sapience_ros.brain.wiring import REGIONS
 
 REFUSED = 2  # the exit code of a node that a respawn would not help
-NODES = ("senses", *REGIONS, "reflex", "simulator")
+# A node's place here is its number on the wire.
+NODES = (
+    "senses", "belief_network", "sequential_memory", "working_memory", "parallel_decision",
+    "serial_decision", "reflex", "behavior_memory", "simulator",
+)  # fmt: skip
 
 
 class Options(Strict):
@@ -25,15 +29,39 @@ class Options(Strict):
     lockstep: bool = Field(False, description="Tick as fast as the simulator goes, not in real time.")
     ticks: int = Field(0, ge=0, description="Stop after this many ticks; 0 for never.")
     without: str = Field("", description="Regions that are not started, separated by commas.")
+    replace: str = Field(
+        "", description="Regions played by your classes, as region=module:Class, with commas."
+    )
+    remote: str = Field("", description="Regions that run on a workstation, separated by commas.")
+    gazebo: Literal["off", "headless", "gui"] = Field("off", description="Whether the simulator is Gazebo.")
     checkpoint_s: float = Field(60.0, gt=0, description="Seconds between checkpoints.")
     launch_id: str = Field("", description="Lets a respawned node tell its own launch from a new one.")
 
     def regions(self) -> list[str]:
         """Return the regions that are started."""
-        left_out = {name.strip() for name in self.without.split(",")} - {""}
-        for name in left_out - REGIONS.keys():
-            raise SapienceError(f"without: no region {name!r}; {nearest(name, REGIONS)}")
-        return [name for name in REGIONS if name not in left_out]
+        return [name for name in REGIONS if name not in _regions("without", _items(self.without))]
+
+    def local_regions(self) -> list[str]:
+        """Return those of them that run on the robot."""
+        return [name for name in self.regions() if name not in _regions("remote", _items(self.remote))]
+
+    def replacements(self) -> dict[str, str]:
+        """Return the class of each region that is replaced."""
+        pairs = [[word.strip() for word in item.split("=")] for item in _items(self.replace)]
+        if any(len(pair) != 2 for pair in pairs):
+            raise SapienceError(f"replace: {self.replace!r} is not like serial_decision=my_module:MyClass")
+        _regions("replace", [name for name, _ in pairs])
+        return {pair[0]: pair[1] for pair in pairs}
+
+
+def _items(text: str) -> list[str]:
+    return [item.strip() for item in text.split(",") if item.strip()]
+
+
+def _regions(option: str, names: list[str]) -> list[str]:
+    for name in set(names) - REGIONS.keys():
+        raise SapienceError(f"{option}: no region {name!r}; {nearest(name, REGIONS)}")
+    return names
 
 
 def parse_options(values: Mapping[str, Any]) -> Options:

@@ -42,6 +42,7 @@ class ReflexNode(SapienceNode):
         self.began_s = -math.inf
         self.in_charge = False  # whether the robot is ours to stop; a disarmed one is left alone
         self._scans = 0
+        self._has_goal = False
         self._set_deadline = self.alarm(partial(self._act, overdue=True))
         self._set_watchdog = self.alarm(self._on_silence)
 
@@ -99,12 +100,16 @@ class ReflexNode(SapienceNode):
         self._act()
 
     def _on_bid(self, topic: str, bid: Signal, header: Header | None) -> None:
-        self.inbox.put(topic, bid)
+        self.take(self.inbox, topic, bid, self.began_s)
+        if topic == BIDS[Source.GOAL]:
+            self._has_goal = bool(cast("MotorCommand", bid).active)
         self._act()
 
     def _on_sensor(self, topic: str, message: Message) -> None:
         self.reflex.receive(topic, message, self._now_s())
         self._scans += 1
+        if self.in_charge and not self.options.lockstep and self.reflex.react(self._now_s()):
+            self.port.publish()
         self._act()
 
     def _on_teleop(self, message: Message) -> None:
@@ -135,6 +140,8 @@ class ReflexNode(SapienceNode):
                 bids[source] = bid
                 if usable(bid):
                     break
+            elif source == Source.GOAL and self._has_goal:  # nobody else may drive off while it is silent
+                break
         return bids
 
     def _act(self, *, overdue: bool = False) -> None:
@@ -158,7 +165,9 @@ class ReflexNode(SapienceNode):
         if not observation.armed and self.reflex.joints:  # someone else may move the joints now
             self.reflex.joints.target = None
         self.in_charge = bool(observation.armed)
-        self._latency.publish(Float32(data=time.monotonic() - self.began_s))
+        self._latency.publish(Float32(data=(latency_s := time.monotonic() - self.began_s)))
+        self.health.step(self.header.tick, latency_s)
+        self.health.missed += overdue
         executed.tick = self.header.tick
         self.send("executed", executed, self.header._replace(flags=Flag.NONE))
         self.record("executed", executed)

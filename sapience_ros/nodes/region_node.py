@@ -1,4 +1,4 @@
-"""The node of any region. It knows only the wiring table."""
+"""The node of any region. Its ticks know only the wiring table."""
 
 from __future__ import annotations
 
@@ -6,17 +6,28 @@ import math
 import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from typing import cast
 
-from sapience_ros.brain.anatomy import Anatomy
-from sapience_ros.brain.checkpoint import snapshot
-from sapience_ros.brain.signals import Observation, Signal
+from rcl_interfaces.msg import ParameterDescriptor
+
+from sapience_ros.brain.behavior_memory import BehaviorMemory
+from sapience_ros.brain.checkpoint import Checkpoint, pack, snapshot
+from sapience_ros.brain.signals import Belief, Cells, Foresight, Observation, Signal
 from sapience_ros.brain.state import Arrays
-from sapience_ros.brain.wiring import REGIONS, TOPICS, read_by, restore_signals, written_by
+from sapience_ros.brain.wiring import TOPICS, Input, read_by, restore_signals, written_by
 from sapience_ros.nodes.base import SapienceNode
+from sapience_ros.nodes.goal_port import GoalPort
+from sapience_ros.nodes.occupant import build_region
+from sapience_ros.nodes.parameters import offer_settings
+from sapience_ros.nodes.picture import Picture
 from sapience_ros.nodes.schedule import DEADLINES, Inbox, Schedule
 from sapience_ros.nodes.wire import Flag, Header
 from sapience_ros.runs.assembly import leave_part
 from sapience_ros.runs.folder import new_manifest
+
+ENABLED = ParameterDescriptor(
+    description="False makes it fall silent, so that another node can take its place."
+)
 
 
 class RegionNode(SapienceNode):
@@ -25,23 +36,26 @@ class RegionNode(SapienceNode):
     def __init__(self, name: str) -> None:
         super().__init__(name)
         checkpoint = self.folder.resume(new_manifest(self.robot, self.options.seed))
-        manifest = checkpoint.manifest
-        self.region = REGIONS[name](Anatomy(manifest.shape, manifest.settings, manifest.seed))
-        if name in checkpoint.parts:
-            self.region.restore(checkpoint.arrays(name))
+        self.manifest = checkpoint.manifest
+        self.region, self.part = build_region(name, self.options.replacements().get(name), checkpoint)
+        self.remote = name not in self.options.local_regions()
+        self.declare_parameter("enabled", True, ENABLED)
+        offer_settings(self, name, self.region.anatomy)
 
         expected = {topic for region in self.options.regions() for topic in written_by(region)}
-        self.inbox = Inbox(self.sizes, read_by(name), expected, manifest.ticks)
+        self.inbox = Inbox(self.sizes, read_by(name), expected, self.manifest.ticks)
         last = {topic: TOPICS[topic](self.sizes) for topic in expected & set(read_by(name))}
         restore_signals(checkpoint, last)
         for topic, signal in last.items():
-            self.inbox.held[topic][manifest.ticks - 1] = signal
+            self.inbox.held[topic][self.manifest.ticks - 1] = signal
         self.schedule = Schedule(name, self.region, self.inbox)
         self.header: Header | None = None
-        self.written: dict[str, Signal] = {}
-        self.began_s = 0.0
+        self.written = {topic: TOPICS[topic](self.sizes) for topic in written_by(name)}
+        self.began_s = self._worked_s = 0.0
         self._set_deadline = self.alarm(self._run)
         self._saver = ThreadPoolExecutor(1)
+        self._picture = Picture(self) if name == "working_memory" else None
+        self._goals = GoalPort(self, self.region) if isinstance(self.region, BehaviorMemory) else None
 
         for topic in (*written_by(name), "ready", *(["done"] if self.options.lockstep else [])):
             self.write(topic)
@@ -58,47 +72,73 @@ class RegionNode(SapienceNode):
         return super().finished() or (ended and self.leaving_since_s < math.inf)
 
     def close(self) -> None:
+        if self.remote and self.header:  # the robot may go on, and flag no last tick
+            self._save(self.header.tick)
         self._saver.shutdown()
 
     def _on_observation(self, observation: Observation, header: Header | None) -> None:
         self._run(overdue=True)
         self.header = header or Header(self.inbox.tick + 1)
         self.began_s, observation.tick = time.monotonic(), self.header.tick
-        self.schedule.begin(observation)
-        self._run()
+        if self.get_parameter("enabled").value:
+            self.schedule.begin(observation)
+            self._run()
+        else:
+            self.inbox.begin(observation.tick)
+            self._end_tick(self.header)
 
     def _on_input(self, topic: str, signal: Signal, header: Header | None) -> None:
-        self.inbox.put(topic, signal)
+        self.take(self.inbox, topic, signal, self.began_s)
         self._run()
 
     def _run(self, *, overdue: bool = False) -> None:
         if self.header is None or not self.schedule.pending:
             return
         # In lockstep only the next tick is a deadline.
-        timed = not self.options.lockstep
-        elapsed = math.inf if overdue else timed * (time.monotonic() - self.began_s) / self.period_s
+        timed, start_s = not self.options.lockstep, time.monotonic()
+        elapsed = math.inf if overdue else timed * (start_s - self.began_s) / self.period_s
         for outputs in self.schedule.run(elapsed):
             for topic, signal in outputs.items():
                 self.send(topic, signal, self.header._replace(flags=Flag.NONE))
             self.written.update(outputs)
+        self._worked_s += time.monotonic() - start_s
         if not self.schedule.pending:
             self._set_deadline(None)
+            self._show(self.header)
             self._end_tick(self.header)
         elif timed:
             due_s = self.began_s + DEADLINES[self.schedule.pending[0]] * self.period_s
             self._set_deadline(due_s - time.monotonic())
 
-    def _end_tick(self, header: Header) -> None:
+    def _show(self, header: Header) -> None:
+        self.health.step(header.tick, self._worked_s)
+        self.health.missed, self._worked_s = self.schedule.missed, 0.0
         for topic, signal in self.written.items():
             self.record(topic, signal)
+            if isinstance(signal, Foresight):
+                self.health.note("command delay (ms)", 1000 * signal.delay * self.period_s)
+            elif isinstance(signal, Cells) and self._picture:
+                self._picture.show(cast("Belief", self.inbox.get(Input("belief", 1))), signal)
+        if self._goals:
+            self._goals.note(self.schedule.observation)
+
+    def _end_tick(self, header: Header) -> None:
         if Flag.SAVE in header.flags:
-            self.announce("ready", header.tick + 1)
-            self._saver.submit(self._leave_part, header.tick, snapshot(self.region.state(), self.written))
+            self._save(header.tick)
         if self.options.lockstep:
             self.announce("done", header.tick)
 
-    def _leave_part(self, tick: int, part: Arrays) -> None:
+    def _save(self, tick: int) -> None:
+        if not self.remote:
+            self.announce("ready", tick + 1)
+        self._saver.submit(self._write_part, tick, snapshot(self.region.state(), self.written))
+
+    def _write_part(self, tick: int, part: Arrays) -> None:
         try:
-            leave_part(self.folder, self.role, tick, part)
+            if self.remote:
+                manifest = self.manifest.model_copy(update={"ticks": tick + 1, "older": {}})
+                self.folder.save_remote(Checkpoint(manifest, {self.part: pack(part)}))
+            else:
+                leave_part(self.folder, self.part, tick, part)
         except OSError as error:
             self.get_logger().error(f"could not save: {error}")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 
 from sapience_ros.brain.region import Region
@@ -39,6 +40,7 @@ class Inbox:
         self.held: dict[str, dict[int, Signal]] = {topic: {} for topic in topics}
         self._missed = {topic: 0 if topic in expected else MISSED_TICKS + 1 for topic in self.held}
         self._headerless: set[str] = set()
+        self._written: dict[str, deque[int]] = {topic: deque(maxlen=2) for topic in self.held}
 
     def begin(self, tick: int) -> None:
         """Move on to a tick, which after a restart may be any tick."""
@@ -48,16 +50,23 @@ class Inbox:
             self._missed[topic] += 1
         self.tick = tick
 
-    def put(self, topic: str, signal: Signal) -> None:
-        """Take a signal. One with no tick counts as current, and goes on doing so while its writer lives."""
+    def put(self, topic: str, signal: Signal) -> bool:
+        """Take a signal, and return whether it shows that the topic has a second writer.
+
+        One with no tick counts as current, and goes on doing so while its writer lives.
+        """
         if signal.tick < 0:
+            clash = False
             signal.tick = self.tick
             self._headerless.add(topic)
         else:
+            clash = signal.tick in self._written[topic] or (topic in self._headerless and self.alive(topic))
             self._headerless.discard(topic)
+            self._written[topic].append(signal.tick)
         if abs(signal.tick - self.tick) <= MISSED_TICKS:
             self.held[topic][signal.tick] = signal
             self._missed[topic] = max(self.tick - signal.tick, 0)
+        return clash
 
     def alive(self, topic: str) -> bool:
         """Whether a topic's writer has kept up in the last few ticks."""
@@ -92,12 +101,13 @@ class Schedule:
         self.region, self.inbox = region, inbox
         self.phases = [phase for phase in PHASES if phase.region == name]
         self.pending: list[Phase] = []
-        self._observation = Observation(region.sizes)
+        self.observation = Observation(region.sizes)
+        self.missed = 0
 
     def begin(self, observation: Observation) -> None:
         """Start a tick. The caller has first run whatever was left of the last one."""
         self.inbox.begin(observation.tick)
-        self._observation, self.pending = observation, self.phases.copy()
+        self.observation, self.pending = observation, self.phases.copy()
 
     def run(self, elapsed: float) -> Iterator[Mapping[str, Signal]]:
         """Run each phase that is ready, or is due `elapsed` of the way through the tick.
@@ -106,7 +116,9 @@ class Schedule:
         """
         while self.pending:
             phase = self.pending[0]
-            if elapsed < DEADLINES[phase] and not all(map(self.inbox.ready, phase.reads)):
-                return
+            if not all(map(self.inbox.ready, phase.reads)):
+                if elapsed < DEADLINES[phase]:
+                    return
+                self.missed += 1
             del self.pending[0]
-            yield run_phase(phase, self.region, [self._observation, *map(self.inbox.get, phase.reads)])
+            yield run_phase(phase, self.region, [self.observation, *map(self.inbox.get, phase.reads)])

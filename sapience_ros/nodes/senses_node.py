@@ -45,7 +45,7 @@ class SensesNode(SapienceNode):
         self.port = MotorPort(self)
         self.executed = Executed(self.sizes)
         self.executed.tick = self.tick - 1
-        self.awaited = {"reflex", *self.options.regions()}
+        self.awaited = {"reflex", *self.options.local_regions()}
         self.started = self.ended = self._was_armed = False
         self._built_s = self._checked_s = time.monotonic()
         self._fresh: set[str] = set()
@@ -173,7 +173,7 @@ class SensesNode(SapienceNode):
             self._publish_tick(last=self.tick + 1 - self.first_tick == self.options.ticks)
 
     def _publish_tick(self, *, last: bool) -> None:
-        now_s, reported = self._now_s(), self.executed.tick == self.tick - 1
+        start_s, now_s, reported = time.monotonic(), self._now_s(), self.executed.tick == self.tick - 1
         observation = self.senses.observe(self.executed if reported else Executed(self.sizes), now_s)
         observation.tick = self.tick
         if self.leaving_since_s < math.inf:  # this tick is out of step, and is only there to be saved
@@ -189,4 +189,9 @@ class SensesNode(SapienceNode):
             flags |= Flag.SAVE
         self.send("observation", observation, Header(self.tick, now_s, flags))
         self.record("observation", observation)
+        self.health.step(self.tick, time.monotonic() - start_s)
+        self.health.missed += not reported
+        for name, reading in self.senses.readings.items():
+            if math.isfinite(age_s := reading.age_s(now_s)) and not self.options.lockstep:
+                self.health.note(f"age of {name} (ms)", 1000 * age_s)
         self.tick, self.ended = self.tick + 1, last

@@ -1,4 +1,4 @@
-"""The `simulator` node: a built-in world on the topics of a real robot."""
+"""The `simulator` node: a built-in world, or Gazebo, on the topics of a real robot."""
 
 from __future__ import annotations
 
@@ -15,6 +15,8 @@ from sapience_ros.nodes.base import DEPTH, SapienceNode
 from sapience_ros.nodes.messages import fill, message_class
 from sapience_ros.nodes.options import NODES
 from sapience_ros.nodes.wire import Flag, Header
+from sapience_ros.worlds.gazebo.worlds import InGazebo
+from sapience_ros.worlds.linked import Linked
 from sapience_ros.worlds.simulation import build_world
 
 READINGS_PER_TICK = 2
@@ -30,9 +32,15 @@ class SimulatorNode(SapienceNode):
 
     def __init__(self) -> None:
         super().__init__("simulator")
-        self.world = build_world(self.robot, self.options.seed, self.folder.ticks())
+        world = build_world(
+            self.robot, self.options.seed, self.folder.ticks(), gazebo=self.options.gazebo != "off"
+        )
+        if isinstance(world, InGazebo) and self.options.gazebo == "gui":
+            world.gazebo.show()
+        self.world = Linked(world)
         self.command = np.zeros(len(self.robot.motors.axes()))
         self.time_ns = 0 if self.options.lockstep else time.time_ns()
+        self.tick = 0
         self.outlets = {}
         for topic, name in self.robot.subscriptions().items():
             kind = message_class(name)
@@ -52,7 +60,7 @@ class SimulatorNode(SapienceNode):
         if self.options.lockstep:
             self.read("done", self._on_done)
         else:
-            seconds = self.period_s / READINGS_PER_TICK
+            seconds = self.period_s / max(self.world.settings.readings_per_tick, READINGS_PER_TICK)
             self.create_timer(seconds, lambda: self._step(seconds), clock=self.steady)
 
     def keep_house(self) -> None:
@@ -84,6 +92,7 @@ class SimulatorNode(SapienceNode):
         self._step_if_ready()
 
     def _on_observation(self, observation: Observation, header: Header | None) -> None:
+        self.tick = observation.tick
         if self.options.lockstep:
             self._observed = None if header and Flag.LAST in header.flags else observation
             self._stepped_s = time.monotonic()
@@ -105,12 +114,14 @@ class SimulatorNode(SapienceNode):
             self._step(self.period_s, next_attempt=seen.ends_episode)
 
     def _step(self, seconds: float, *, next_attempt: bool = False) -> None:
+        start_s = time.monotonic()
         if next_attempt:
             self.world.next_attempt()
         else:
             self.world.advance(self.command, seconds)
         self.time_ns += round(seconds * 1e9)
         self._publish()
+        self.health.step(self.tick, time.monotonic() - start_s)
 
     def _publish(self) -> None:
         stamp, readings = Time(nanoseconds=self.time_ns).to_msg(), self.world.readings()

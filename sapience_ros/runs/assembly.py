@@ -6,23 +6,18 @@ import time
 from collections.abc import Collection
 from pathlib import Path
 
-from sapience_ros.brain.checkpoint import Checkpoint, Manifest, pack, replacing
+from sapience_ros.brain.checkpoint import CALLER, Checkpoint, Manifest, pack, replacing
 from sapience_ros.brain.state import Arrays
-from sapience_ros.brain.wiring import REGIONS
 from sapience_ros.runs.folder import RunFolder
 
 PATIENCE_S = 20.0
 POLL_S = 0.02
 
 
-def _part_path(folder: RunFolder, region: str, tick: int) -> Path:
-    return folder.parts / f"{region}.{tick}.npz"
-
-
-def leave_part(folder: RunFolder, region: str, tick: int, part: Arrays) -> None:
+def leave_part(folder: RunFolder, name: str, tick: int, part: Arrays) -> None:
     """Leave a region's snapshot of a tick for the writer."""
     folder.parts.mkdir(parents=True, exist_ok=True)
-    path = _part_path(folder, region, tick)
+    path = folder.parts / f"{name}.{tick}.npz"
     try:
         with replacing(path) as file:
             file.write(pack(part))
@@ -42,18 +37,24 @@ def assemble(folder: RunFolder, manifest: Manifest, promised: Collection[str]) -
 
     It waits for the `promised` regions' parts. Every other region keeps its last saved state.
     """
-    paths = {region: _part_path(folder, region, manifest.ticks - 1) for region in promised}
+    ending = f".{manifest.ticks - 1}.npz"
     deadline = time.monotonic() + PATIENCE_S
     try:
-        while missing := [region for region, path in paths.items() if not path.exists()]:
+        while missing := [region for region in promised if not any(folder.parts.glob(f"{region}*{ending}"))]:
             if time.monotonic() > deadline:
                 raise TimeoutError(f"no part came from {', '.join(missing)}")
             time.sleep(POLL_S)
-        parts = {region: path.read_bytes() for region, path in paths.items()}
+        parts = {
+            path.name.removesuffix(ending): path.read_bytes()
+            for path in sorted(folder.parts.glob(f"*{ending}"))
+        }
     finally:
         clear_parts(folder)
     if failed := [region for region, part in parts.items() if not part]:
         raise OSError(f"{', '.join(failed)} could not write; is the disk full?")
-    if parts.keys() < REGIONS.keys() and folder.checkpoints():
-        parts = {name: part for name, part in folder.latest().parts.items() if name in REGIONS} | parts
-    return folder.save(Checkpoint(manifest, parts))
+    checkpoint = Checkpoint(manifest.model_copy(update={"older": {}}), parts)
+    if folder.checkpoints():
+        last = folder.latest()
+        absent = {name: part for name, part in last.parts.items() if name not in (*parts, CALLER)}
+        checkpoint = checkpoint.joined(Checkpoint(last.manifest, absent))
+    return folder.save(checkpoint)

@@ -15,11 +15,11 @@ from sapience_ros.brain.anatomy import Anatomy
 from sapience_ros.brain.checkpoint import (
     Checkpoint,
     Manifest,
-    read_checkpoint,
     replacing,
     write_checkpoint,
 )
 from sapience_ros.brain.errors import SapienceError
+from sapience_ros.brain.migrations import open_checkpoint
 from sapience_ros.brain.spaces import ActionSpace
 
 KEPT_CHECKPOINTS = 3
@@ -54,6 +54,7 @@ class RunFolder:
         self.report = self.path / "report.html"
         self.journal = self.path / "journal"
         self.parts = self.path / "parts"
+        self.remote = self.path / "remote"
         self.emergency_stop = self.path / "EMERGENCY_STOP"
         self.switches = self.path / "switches.json"
 
@@ -87,15 +88,29 @@ class RunFolder:
         if not paths:
             raise SapienceError(f"{self.path} has no checkpoint; is it the --out folder of a run?")
         try:
-            return read_checkpoint(paths[-1])
+            newest = open_checkpoint(paths[-1])
         except SapienceError as error:
             then = f"go back to {paths[-2].name}" if len(paths) > 1 else "start afresh"
             raise SapienceError(f"{error}. Move it away to {then}") from None
+        return self._with_remote_parts(newest)
+
+    def _with_remote_parts(self, checkpoint: Checkpoint) -> Checkpoint:
+        for path in sorted(self.remote.glob("*.brain")):
+            remote = open_checkpoint(path)
+            if remote.manifest.shape != checkpoint.manifest.shape:
+                raise SapienceError(f"{path} is from a robot with other sensors or motors; move it away")
+            checkpoint = checkpoint.joined(remote)
+        return checkpoint
+
+    def save_remote(self, checkpoint: Checkpoint) -> None:
+        """Write the one part of a region that runs away from the robot, on its own machine's disk."""
+        self.remote.mkdir(parents=True, exist_ok=True)
+        write_checkpoint(self.remote / f"{next(iter(checkpoint.parts))}.brain", checkpoint)
 
     def resume(self, new: Manifest) -> Checkpoint:
         """Return the newest checkpoint under the settings of `new`, or an empty one if there is none."""
         if not self.checkpoints():
-            return Checkpoint(new, {})
+            return self._with_remote_parts(Checkpoint(new, {}))
         old, parts = self.latest()
         sizes = [Anatomy(m.shape, m.settings, 0).capacity() for m in (old, new)]
         if (old.shape, old.actions) != (new.shape, new.actions):

@@ -52,7 +52,7 @@ class Journal:
         block.append(values)
         if (signal.tick + 1) % BLOCK_TICKS == 0:
             means = np.mean(block, axis=0).astype(np.float32)
-            self._append(topic, signal.tick + 1, dict(zip(names, map(float, map(str, means)), strict=True)))
+            self.append(topic, signal.tick + 1, dict(zip(names, map(float, map(str, means)), strict=True)))
             block.clear()
 
     def _note_attempt(self, observation: Observation) -> None:
@@ -60,10 +60,11 @@ class Journal:
         self._attempt["reward"] += observation.reward
         if observation.ends_episode:
             self.attempts.append({**self._attempt, "outcome": observation.outcome})
-            self._append(ATTEMPTS, observation.tick + 1, self.attempts[-1])
+            self.append(ATTEMPTS, observation.tick + 1, self.attempts[-1])
             self._attempt = {"ticks": 0.0, "reward": 0.0}
 
-    def _append(self, topic: str, tick: int, row: Mapping[str, float]) -> None:
+    def append(self, topic: str, tick: int, row: Mapping[str, float]) -> None:
+        """Write one row."""
         with contextlib.suppress(OSError):
             self.folder.mkdir(parents=True, exist_ok=True)
             with (self.folder / f"{topic}.jsonl").open("a") as file:

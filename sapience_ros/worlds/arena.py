@@ -77,11 +77,14 @@ class Arena(World):
         else:
             self.pose, self.speeds = pose, command
 
-    def readings(self) -> dict[str, Message]:
+    def ranges(self) -> Doubles:
+        """Return what the lidar reads."""
         ranges = np.empty(BEAMS)
         cast_beams(self.pose, self.pillars, ranges)
         ranges += self.noise.normal(0, RANGE_NOISE_M, BEAMS)
-        ranges[ranges > RANGE_MAX_M] = np.inf
+        return np.where(ranges > RANGE_MAX_M, np.inf, ranges)
+
+    def readings(self) -> dict[str, Message]:
         x, y, yaw = self.pose.tolist()
         facing = Record(x=0.0, y=0.0, z=math.sin(yaw / 2), w=math.cos(yaw / 2))
         forward, turning = self.speeds.tolist()
@@ -93,7 +96,7 @@ class Arena(World):
                 angle_increment=BEAM_STEP,
                 range_min=RANGE_MIN_M,
                 range_max=RANGE_MAX_M,
-                ranges=ranges.astype(np.float32),
+                ranges=self.ranges().astype(np.float32),
             ),
             "goal_pose": Record(
                 header=Record(frame_id="odom"),

@@ -13,7 +13,10 @@ from sapience_ros.body.sensors import Message
 from sapience_ros.brain.errors import SapienceError
 from sapience_ros.brain.signals import Executed, MotorCommand, Observation, Sizes, Source
 from sapience_ros.worlds.arena import Arena
+from sapience_ros.worlds.gazebo.client import find_gazebo
+from sapience_ros.worlds.gazebo.worlds import GAZEBO_WORLDS
 from sapience_ros.worlds.line_follower import LineFollower
+from sapience_ros.worlds.linked import Linked
 from sapience_ros.worlds.pendulum import Pendulum
 from sapience_ros.worlds.reacher import Reacher
 from sapience_ros.worlds.world import World
@@ -26,16 +29,14 @@ WORLDS: dict[str, type[World]] = {
 }
 
 
-def build_world(robot: Robot, seed: int, tick: int = 0, *, fresh: bool = False) -> World:
-    """Return the world that plays a robot.
-
-    Its attempts depend on the `tick` that the brain starts from, so a resumed run meets new ones.
-    `fresh` attempts come from a random stream that training never uses.
-    """
+def world_class(robot: Robot, *, gazebo: bool = False) -> type[World]:
+    """Return the kind of world that plays a robot, or say why none can."""
     if robot.simulator is None:
         raise SapienceError(f"simulator: to be simulated, a robot needs a world: {', '.join(WORLDS)}")
     name = robot.simulator.world
-    kind = WORLDS[name]
+    if gazebo and name not in GAZEBO_WORLDS:
+        raise SapienceError(f"simulator: Gazebo plays {' and '.join(GAZEBO_WORLDS)}, and not {name}")
+    kind = (GAZEBO_WORLDS if gazebo else WORLDS)[name]
     for topic, message_type in robot.subscriptions().items():
         if kind.publishes.get(topic.lstrip("/")) != message_type:
             raise SapienceError(
@@ -44,7 +45,20 @@ def build_world(robot: Robot, seed: int, tick: int = 0, *, fresh: bool = False) 
             )
     if getattr(robot.motors, "command", robot.motors.type) != kind.takes:
         raise SapienceError(f"motors: the {name} simulator takes {kind.takes} commands")
-    return kind(robot, np.random.default_rng([seed, tick, fresh]))
+    if gazebo:
+        find_gazebo()
+    return kind
+
+
+def build_world(
+    robot: Robot, seed: int, tick: int = 0, *, fresh: bool = False, gazebo: bool = False
+) -> World:
+    """Return the world that plays a robot.
+
+    Its attempts depend on the `tick` that the brain starts from, so a resumed run meets new ones.
+    `fresh` attempts come from a random stream that training never uses.
+    """
+    return world_class(robot, gazebo=gazebo)(robot, np.random.default_rng([seed, tick, fresh]))
 
 
 class Simulation:
@@ -52,7 +66,7 @@ class Simulation:
 
     def __init__(self, robot: Robot, sizes: Sizes, world: World) -> None:
         self.robot = robot
-        self.world = world
+        self.world, self.linked = world, Linked(world)
         self.senses = Senses(robot, sizes)
         self.reflex = Reflex(robot, sizes)
         self.executed = Executed(sizes)
@@ -62,17 +76,26 @@ class Simulation:
 
     def observe(self) -> Observation:
         """Read the sensors, to begin a tick."""
-        self.readings = readings = self.world.readings()
+        self._read(self._now_s)
         for topic, name in self._topics.items():
-            self.senses.receive(topic, readings[name], self._now_s)
-            self.reflex.receive(topic, readings[name], self._now_s)
+            self.senses.receive(topic, self.readings[name], self._now_s)
         return self.senses.observe(self.executed, self._now_s)
 
     def act(self, observation: Observation, bids: Mapping[Source, MotorCommand]) -> None:
         """Carry out the winning bid, to end a tick."""
         self.executed = self.reflex.act(observation, bids, self._now_s)
         if observation.ends_episode:
-            self.world.next_attempt()
+            self.linked.next_attempt()
         else:
-            self.world.advance(self.reflex.command, 1 / self.robot.rate_hz)
+            parts = self.linked.settings.readings_per_tick
+            for part in range(parts):
+                if part:
+                    self._read(now_s := self._now_s + part / parts / self.robot.rate_hz)
+                    self.reflex.react(now_s)
+                self.linked.advance(self.reflex.command, 1 / parts / self.robot.rate_hz)
         self._now_s += 1 / self.robot.rate_hz
+
+    def _read(self, now_s: float) -> None:
+        self.readings = self.linked.readings()
+        for topic, name in self._topics.items():
+            self.reflex.receive(topic, self.readings[name], now_s)

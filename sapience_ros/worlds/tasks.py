@@ -23,9 +23,11 @@ class Task(Protocol):
 class RobotTask:
     """A brain in a built-in world."""
 
-    def __init__(self, brain: Brain, robot: Robot, seed: int, *, fresh: bool = False) -> None:
+    def __init__(
+        self, brain: Brain, robot: Robot, seed: int, *, fresh: bool = False, gazebo: bool = False
+    ) -> None:
         self.brain = brain
-        world = build_world(robot, seed, 0 if fresh else brain.ticks, fresh=fresh)
+        world = build_world(robot, seed, 0 if fresh else brain.ticks, fresh=fresh, gazebo=gazebo)
         self.simulation = Simulation(robot, brain.sizes, world)
 
     def tick(self) -> tuple[Observation, Executed]:

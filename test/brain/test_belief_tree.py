@@ -39,9 +39,9 @@ def handmade(leaves, states, tables):
     counts = (np.array(tables) - pearl.SMOOTHING / states) / (1 - pearl.SMOOTHING)
     kernels.counts[:] = counts.transpose(0, 2, 1).ravel()
     ones = np.ones(leaves, np.float32)
-    return passes.Encoder(tree, kernels, ones, ones, np.ones(tree.first_slot[-1], np.float32), 1.0), new_code(
-        tree, max(states, 8)
-    )
+    return passes.Encoder(
+        tree, kernels, ones, ones, 0 * ones, np.ones(tree.first_slot[-1], np.float32), 1.0, ones, True
+    ), new_code(tree, max(states, 8))
 
 
 @pytest.mark.parametrize(
@@ -129,7 +129,9 @@ def test_kmer_makes_kernels_fire_equally_often():
     def unevenness(rate):
         tree = build_tree([Leaf((0,), 0.05, 10)], 8)
         kernels, ones, code = new_kernels(tree), np.ones(1, np.float32), new_code(tree, 8)
-        encoder = passes.Encoder(tree, kernels, ones, ones, np.ones(18, np.float32), 1.0)
+        encoder = passes.Encoder(
+            tree, kernels, ones, ones, 0 * ones, np.ones(18, np.float32), 1.0, ones, True
+        )
         data = np.random.default_rng(0).random((30_000, 1), np.float32) ** 2
         for tick, values in enumerate(data):
             passes.encode_and_grow(encoder, code, values, tick, tick, 10**9)

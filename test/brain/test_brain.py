@@ -143,3 +143,10 @@ def test_a_bad_step_is_refused_and_changes_nothing(arguments, message):
 def test_a_space_past_the_limits_is_refused(sensing, acting, message):
     with pytest.raises(SapienceError, match=message):
         Brain.for_spaces(sensing, acting)
+
+
+def test_an_input_of_pure_noise_is_muted_and_a_random_cue_is_not():
+    brain, random = small_brain(3), np.random.default_rng(0)
+    for tick in range(200):
+        brain.step([np.sin(tick / 9), 1e3 * random.normal(), random.integers(2)])
+    assert brain.regions["belief_network"].scales.noise.tolist() == [0, 1, 0]

@@ -36,15 +36,30 @@ def test_save_load_and_continue_equals_never_stopping(name, tmp_path):
     np.testing.assert_equal(run({0, 1, 201, 333, 520}), run(set()))
 
 
-def test_format_1_opens_whole_and_acts_as_it_did():
-    path = ROOT / "test/brain/format-1.brain"
+@pytest.mark.parametrize("version", checkpoint.FORMATS)
+def test_each_format_opens_whole_and_acts_as_it_did(version):
+    path = ROOT / f"test/brain/format-{version}.brain"
     brain, saved = Brain.load(path), checkpoint.read_checkpoint(path)
-    for name, region in brain.regions.items():
-        arrays = {key: value for key, value in saved.arrays(name).items() if not key.startswith("signal.")}
-        np.testing.assert_equal(region.state(), arrays)
+    assert saved.manifest.format == version
+    for name in saved.parts.keys() & brain.regions.keys():
+        state = brain.regions[name].state()
+        for key, array in saved.arrays(name).items():
+            if not key.startswith("signal."):
+                np.testing.assert_array_equal(state[key][tuple(map(slice, array.shape))], array)
     brain.learning = False
     # It was trained to push a point on a line toward 0.
     assert [np.sign(brain.step([place])[0]) for place in (-0.8, -0.4, 0.4, 0.8)] == [1, 1, -1, -1]
+
+
+def test_a_region_that_was_left_out_keeps_what_it_had_learned(tmp_path):
+    brain = small_brain()
+    for tick in range(30):
+        brain.step([tick, -tick], tick)
+    learned = brain.regions["serial_decision"].state()
+    brain.leave_out("serial_decision")
+    brain.step([0, 0])
+    brain.save(tmp_path / "brain")
+    np.testing.assert_equal(Brain.load(tmp_path / "brain").regions["serial_decision"].state(), learned)
 
 
 def rewrite(path, change):
@@ -74,8 +89,8 @@ DAMAGE = {
     "partial.*serial_decision": lambda path: rewrite(
         path, lambda members: members.pop("serial_decision.npz")
     ),
-    "format 2": lambda path: rewrite(
-        path, lambda members: members.update({"manifest.json": json.dumps({"format": 2})})
+    "format 3": lambda path: rewrite(
+        path, lambda members: members.update({"manifest.json": json.dumps({"format": 3})})
     ),
     "does not fit": lambda path: rewrite(
         path,

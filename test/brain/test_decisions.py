@@ -3,7 +3,8 @@ import pytest
 from helpers import small_brain
 
 from sapience_ros.brain.dopamine import Dopamine
-from sapience_ros.brain.priority import arbitrate
+from sapience_ros.brain.priority import HALT, arbitrate
+from sapience_ros.brain.pvlv import Pvlv
 from sapience_ros.brain.serial_decision import SerialDecision
 from sapience_ros.brain.signals import MotorCommand, Sizes, Source
 
@@ -69,16 +70,19 @@ def test_the_habit_takes_over_a_practised_task_and_hands_it_back():
     assert reversal[-200:, 0].mean() > 0.9
 
 
-def test_curiosity_covers_more_ground_than_random_levels():
-    def coverage(choose):
-        place, seen = 0.0, set()
-        for _ in range(1500):
-            place = float(np.clip(place + choose(place), 0, 200))
-            seen.add(int(place))
-        return len(seen)
+def test_a_slow_decision_maker_holds_its_choice_and_still_learns():
+    brain, levels, place = small_brain(1, serial_decision={"period_s": 0.3}), [], 0.0
+    for tick in range(1500):
+        place = (place + 0.02 * brain.step([place], -abs(place - 0.5))[0]) * (tick % 100 > 0)
+        levels.append(brain.signals["choice"].levels[0])
+    assert np.ptp(np.reshape(levels, (-1, 3)), axis=1).max() == 0
+    assert place == pytest.approx(0.5, abs=0.2)
 
-    brain, random = small_brain(1), np.random.default_rng(0)
-    assert coverage(lambda place: brain.step([place])[0]) > 2 * coverage(lambda _: random.uniform(-1, 1))
+
+def test_the_paper_s_profile_changes_defaults_and_not_what_is_given():
+    brain = small_brain(profile="paper", serial_decision={"stretches": 2})
+    assert isinstance(brain.regions["serial_decision"].dopamine, Pvlv)
+    assert (brain.sizes.imagined, brain.anatomy.settings.serial_decision.stretches) == (0, 2)
 
 
 def test_a_continuous_motor_finds_a_level_between_the_limits():
@@ -101,4 +105,6 @@ def test_priority():
     assert arbitrate(sizes, bids).source == Source.HABIT
     bids[Source.HABIT] = bid(np.nan)
     assert arbitrate(sizes, bids).levels == -1
+    assert arbitrate(sizes, bids | {Source.GOAL: bid(0.1)}).source == Source.GOAL
+    assert arbitrate(sizes, bids | {Source.GOAL: bid(0.1, active=HALT)}).source == Source.STOP
     assert arbitrate(sizes, {}).source == Source.STOP

@@ -21,6 +21,8 @@ with event.install_recorder("numba:compile") as compiled:
             sensors = np.sin(tick / 20 + np.arange(brain.sizes.inputs))
             brain.learning = tick < 140
             brain.step(sensors, sensors[0], tick % 50 == 49, executed=[0.5] * brain.sizes.motors)
+        brain.set_goal(np.sin(4 + np.arange(brain.sizes.inputs)))
+        brain.step(sensors)
 print([event.data["dispatcher"] for _, event in compiled.buffer])
 """
 

@@ -4,8 +4,10 @@ import threading
 import time
 
 import rclpy
+from rcl_interfaces.srv import SetParameters
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
+from rclpy.parameter import Parameter
 from rclpy.qos import QoSProfile, qos_profile_sensor_data
 from rclpy.signals import SignalHandlerOptions
 from std_msgs.msg import Float32MultiArray
@@ -27,6 +29,20 @@ def until(condition, graph=None):
             graph.running()
         time.sleep(0.02)
     return result
+
+
+def soon(heard, condition, graph=None, count=1):
+    """Wait until the newest `count` of the messages from now on meet a condition."""
+    start = len(heard)
+    until(lambda: len(heard) >= start + count and all(map(condition, heard[-count:])), graph)
+
+
+def moving(command):
+    return command.any()
+
+
+def stopped(command):
+    return not command.any()
 
 
 def sapience(*arguments, **options):
@@ -87,7 +103,13 @@ class Probe(Node):
         assert client.wait_for_service(PATIENCE_S)
         future = client.call_async(kind.Request(**fields))
         until(future.done)
-        assert future.result().success
+        assert getattr(future.result(), "success", True)
+        return future.result()
+
+    def set(self, node, name, value):
+        """Set another node's parameter, and return the result."""
+        parameters = [Parameter(name, value=value).to_parameter_msg()]
+        return self.call(f"/sapience/{node}/set_parameters", SetParameters, parameters=parameters).results[0]
 
     def repeat(self, topic, kind, make, hz=20):
         """Publish best effort, as drivers do. Return the timer."""

@@ -60,3 +60,18 @@ def test_the_demo_leaves_a_checkpoint_a_report_and_baselines(tmp_path):
     assert Brain.load(tmp_path / figures["checkpoint"]).ticks == 150
     assert list(figures["evaluation"]) == ["brain", "random", "straight to the goal"]
     assert (tmp_path / figures["report"]).read_text().count("data:image/png") == 3
+
+
+def test_gazebo_s_physics_and_lidar_go_through_the_graph(probe, tmp_path, gazebo):
+    seen = probe.signals(robot(), "observation")
+    options = Options(
+        robot="arena", out=str(tmp_path), armed=True, lockstep=True, ticks=120, gazebo="headless"
+    )
+    with Graph([["senses", *options.regions()], ["reflex"], ["simulator"]], options) as graph:
+        until(lambda: not graph.running())
+    assert RunFolder(tmp_path).ticks() == 120
+    assert not any(signal.fault for signal in seen)
+    steps = [(signal.travelled, (signal.physical[0] + 1) * 0.011) for signal in seen if not signal.gap]
+    driven, commanded = np.sum(steps, axis=0)
+    assert 0.3 < 0.8 * commanded < driven < 1.2 * commanded
+    assert np.ptp([signal.sensors[0] for signal in seen]) > 0.2

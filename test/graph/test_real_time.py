@@ -9,7 +9,7 @@ from types import SimpleNamespace as Record
 
 import numpy as np
 import pytest
-from graph.probe import sapience, until
+from graph.probe import moving, sapience, soon, stopped, until
 from helpers import document, robot, write_robot
 from std_srvs.srv import SetBool, Trigger
 
@@ -26,20 +26,6 @@ ARENA = robot()
 def start(tmp_path, name="arena", namespace="/sapience", sim_time=False, **options):
     options = Options(robot=name, out=str(tmp_path / "run"), **options)
     return Graph([["senses", *options.regions()], ["reflex"]], options, namespace, sim_time=sim_time)
-
-
-def soon(heard, condition, graph=None, count=1):
-    """Wait until the newest `count` of the messages from now on meet a condition."""
-    start = len(heard)
-    until(lambda: len(heard) >= start + count and all(map(condition, heard[-count:])), graph)
-
-
-def moving(command):
-    return command.any()
-
-
-def stopped(command):
-    return not command.any()
 
 
 def test_arming_teleop_buttons_and_services(probe, tmp_path):

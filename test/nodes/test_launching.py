@@ -4,7 +4,7 @@ import pytest
 from helpers import ROOT
 
 from sapience_ros import SapienceError
-from sapience_ros.nodes.launching import BRAIN_ARGUMENTS, DEMO_ARGUMENTS, plan
+from sapience_ros.nodes.launching import BRAIN_ARGUMENTS, DEMO_ARGUMENTS, GAZEBO_ARGUMENTS, plan
 from sapience_ros.nodes.options import NODES
 
 
@@ -30,7 +30,7 @@ def test_a_real_robot_starts_disarmed_in_a_folder_of_its_own():
 
 def test_the_demo_is_armed_and_confined():
     graph = plan(arguments(DEMO_ARGUMENTS), simulated=True)
-    assert graph.nodes == list(NODES)
+    assert sorted(graph.nodes) == sorted(NODES)
     assert graph.parameters["armed"] is True
     assert graph.environment["ROS_AUTOMATIC_DISCOVERY_RANGE"] == "LOCALHOST"
     assert (
@@ -41,11 +41,39 @@ def test_the_demo_is_armed_and_confined():
 
 @pytest.mark.parametrize(
     ("name", "value"),
-    [("armed", "maybe"), ("without", "cortex"), ("use_sim_time", "2x"), ("namespace", "my robot")],
+    [
+        ("armed", "maybe"),
+        ("without", "cortex"),
+        ("use_sim_time", "2x"),
+        ("namespace", "my robot"),
+        ("machine", "laptop"),
+        ("remote", "reflex"),
+        ("replace", "serial_decision"),
+        ("replace", "serial_decision=nowhere:Class"),
+        ("replace", "serial_decision=pathlib:Path"),
+    ],
 )
 def test_a_bad_argument_is_named(name, value):
     with pytest.raises(SapienceError, match=name):
         plan(arguments(BRAIN_ARGUMENTS, robot="arena", **{name: value}), simulated=False)
+
+
+def test_the_robot_and_the_workstation_share_the_nodes_out():
+    robot, workstation = (
+        plan(
+            arguments(BRAIN_ARGUMENTS, robot="arena", remote="serial_decision", machine=machine),
+            simulated=False,
+        )
+        for machine in ("robot", "workstation")
+    )
+    assert workstation.nodes == ["serial_decision"]
+    assert set(NODES) - set(robot.nodes) == {"simulator", "serial_decision"}
+
+
+def test_without_gazebo_the_message_says_how_to_get_it(monkeypatch):
+    monkeypatch.setenv("SAPIENCE_GAZEBO", "nowhere")
+    with pytest.raises(SapienceError, match="make gazebo"):
+        plan(arguments(GAZEBO_ARGUMENTS), simulated=True)
 
 
 def test_every_node_has_an_executable():
@@ -55,7 +83,9 @@ def test_every_node_has_an_executable():
 @pytest.mark.skipif(
     not importlib.util.find_spec("launch_ros"), reason="launch_ros comes only with a ROS 2 install"
 )
-@pytest.mark.parametrize(("name", "declared"), [("brain", BRAIN_ARGUMENTS), ("demo", DEMO_ARGUMENTS)])
+@pytest.mark.parametrize(
+    ("name", "declared"), [("brain", BRAIN_ARGUMENTS), ("demo", DEMO_ARGUMENTS), ("gazebo", GAZEBO_ARGUMENTS)]
+)
 def test_the_launch_files_declare_their_arguments(name, declared):
     from launch.launch_description_sources import get_launch_description_from_python_launch_file
 

@@ -26,7 +26,9 @@ def begin(schedule, tick):
 
 
 def schedule_of(brain, name):
-    return Schedule(name, brain.regions[name], Inbox(brain.sizes, read_by(name), TOPICS, 1))
+    schedule = Schedule(name, brain.regions[name], Inbox(brain.sizes, read_by(name), TOPICS, 1))
+    schedule.phases = [phase for phase in schedule.phases if phase.method != "track"]
+    return schedule
 
 
 def test_the_table_is_acyclic_and_its_deadlines_leave_time():
@@ -75,12 +77,23 @@ def test_nothing_is_learned_from_a_missed_tick(brain):
     )
     for tick in (1, 2, 3, 5, 6, 7, 8, 9):
         begin(schedule, tick)
-        schedule._observation.learning, schedule._observation.source = True, 4
+        schedule.observation.learning, schedule.observation.source = True, 4
         for topic in ("belief", "history", "cells", "curiosity", "experience"):
             if (topic, tick) != ("belief", 7):
                 schedule.inbox.put(topic, signal(brain, topic, tick))
         list(schedule.run(1.0))
     assert links[1:9].tolist() == [1, 1, 0, 0, 1, 0, 0, 1]
+
+
+def test_a_second_writer_is_noticed(brain):
+    inbox = Inbox(brain.sizes, ["choice"], [], 1)
+    assert [inbox.put("choice", signal(brain, "choice", tick)) for tick in (0, 1, 1, -1, 2)] == [
+        0,
+        0,
+        1,
+        0,
+        1,
+    ]
 
 
 def test_a_signal_with_no_header_counts_as_current(brain):

@@ -1,0 +1,114 @@
+"""Whether it keeps what it learned: `python -m benchmarks.retention [PART...]`."""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import itertools
+import resource
+import time
+from collections.abc import Callable
+from statistics import fmean
+
+import numpy as np
+
+from benchmarks.learners import new_brain, play
+from benchmarks.peers import FIRST_SEED
+from benchmarks.tasks import TASKS, Finished, Meter
+from sapience_ros import Brain
+from sapience_ros.body.robot_file import load_robot
+from sapience_ros.brain.belief_network import BeliefNetwork
+from sapience_ros.brain.jit import Doubles
+from sapience_ros.brain.settings import Settings
+from sapience_ros.cli.evaluation import attempt
+from sapience_ros.experiments import trial
+from sapience_ros.experiments.competence import competent
+from sapience_ros.experiments.revisiting import Room
+from sapience_ros.worlds.arena import Arena
+from sapience_ros.worlds.gazebo.worlds import TRACK_M
+from sapience_ros.worlds.simulation import Simulation
+from sapience_ros.worlds.tasks import RobotTask
+
+CAP_TICKS = 20_000
+
+
+class Limping(Arena):
+    """The left wheel turns 30% slower than it is told to."""
+
+    def advance(self, command: Doubles, seconds: float) -> None:
+        left, right = (command[0] + command[1] * np.array([-0.5, 0.5]) * TRACK_M) * [0.7, 1]
+        super().advance(np.array([(left + right) / 2, (right - left) / TRACK_M]), seconds)
+
+
+def overtrained(task: str) -> None:
+    """Train for ten times the steps that competence took, and print how the last episodes went."""
+    lasts, kept = [], 0
+    for seed in range(FIRST_SEED, FIRST_SEED + 10):
+        meter = Meter(TASKS[task], CAP_TICKS, training=10)
+        with contextlib.suppress(Finished):
+            play(env := meter.make_env(), new_brain(env, seed).step, seed)
+        kept += competent(meter.scores, meter.task.threshold)
+        lasts.append(round(fmean(meter.scores[-10 if meter.task.threshold else -20 :]), 2))
+    print(f"{task}: {kept} of 10 seeds end at the threshold: {lasts}", flush=True)
+
+
+def _until_competent(task: RobotTask) -> int:
+    start, scores = task.brain.ticks, list[float]()
+    while not competent(scores, None) and task.brain.ticks < start + CAP_TICKS:
+        scores.append(attempt(task).outcome > 0)
+    return task.brain.ticks - start
+
+
+def changed(world: type[Arena], settings: Settings) -> None:
+    """Learn the arena, go on to 6,000 ticks, and then meet a changed world."""
+    robot = load_robot("arena")
+    for seed in range(FIRST_SEED, FIRST_SEED + 3):
+        task = RobotTask(brain := Brain(robot.shape(), settings, seed), robot, seed)
+        first = _until_competent(task)
+        while brain.ticks < 6000:
+            attempt(task)
+        network = brain.regions["belief_network"]
+        assert isinstance(network, BeliefNetwork)
+        full = np.mean(network.kernels.used == np.diff(network.tree.first_slot))
+        task.simulation = Simulation(robot, brain.sizes, world(robot, np.random.default_rng(seed)))
+        again = _until_competent(task)
+        print(
+            f"{world.__name__}: {first} ticks at first and {again} after; {full:.0%} of nodes were full",
+            flush=True,
+        )
+
+
+def million() -> None:
+    """Run MountainCarContinuous for a million ticks, and print the cost of each tenth."""
+    env = TASKS["MountainCarContinuous-v0"].make()
+    steps = trial.play(brain := new_brain(env, FIRST_SEED), env, FIRST_SEED)
+    for tenth in range(1, 11):
+        start = time.process_time()
+        last = fmean([total for _, total in trial.returns(itertools.islice(steps, 100_000))][-10:])
+        ms, memory = (
+            (time.process_time() - start) / 100,
+            resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024,
+        )
+        arrays = (array for region in brain.regions.values() for array in region.state().values())
+        nans = sum(int(np.isnan(array).sum()) for array in arrays if array.dtype.kind == "f")
+        print(
+            f"{tenth}00,000 ticks: {ms:.2f} ms a tick, {memory} MB, {nans} NaNs, return {last:.1f}",
+            flush=True,
+        )
+
+
+def main() -> None:
+    """Print the figures of the parts that are named, or of all."""
+    parts: dict[str, Callable[[], None]] = {
+        "wheel": lambda: changed(Limping, Settings()),
+        "room": lambda: changed(Room, Settings().changed({"belief_network.capacity": 0.25})),
+        "million": million,
+    }
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join([*parts, *TASKS])}")
+    for name in parser.parse_args().parts or [*parts, *TASKS]:
+        parts[name]() if name in parts else overtrained(name)
+
+
+if __name__ == "__main__":
+    main()

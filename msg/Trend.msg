@@ -1,0 +1,18 @@
+# trend: from sequential_memory. Each input beside its last change, on a grid of 9 x 9 tiles.
+# Sent as the data of a std_msgs/Float32MultiArray, field after field. docs/topics.md gives the header
+# and the sizes in brackets.
+
+# 1 once the task has shown that it needs them. Until then the rest is 0.
+float32 needed
+
+# [trend] The four tiles around each input's point.
+float32[] slots
+
+# [trend] Their weights, which sum to 1 for each input.
+float32[] weights
+
+# [trend] The same, predicted for when a command that is sent now will land.
+float32[] ahead_slots
+
+# [trend] Their weights.
+float32[] ahead_weights

@@ -1,0 +1,109 @@
+"""Each region off in turn, on each task, and the paper's profile beside the default."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from sapience_ros.body.robot_file import load_robot
+from sapience_ros.brain.belief_network import BeliefNetwork
+from sapience_ros.brain.brain import Brain
+from sapience_ros.brain.settings import Settings
+from sapience_ros.brain.signals import (
+    Belief,
+    Curiosity,
+    Experience,
+    Foresight,
+    Likelihood,
+    Observation,
+    Prediction,
+)
+from sapience_ros.experiments.memory_tasks import TMaze
+from sapience_ros.experiments.sequence import without_velocities
+from sapience_ros.experiments.trial import (
+    Env,
+    Plan,
+    Result,
+    Table,
+    brain_for,
+    dots,
+    mean,
+    panels,
+    play,
+    returns,
+)
+from sapience_ros.worlds.robot_env import RobotEnv
+
+TASKS: dict[str, tuple[Callable[[], Env], int]] = {
+    "Pendulum": (partial(gymnasium.make, "Pendulum-v1"), 1800),
+    "MountainCar": (partial(gymnasium.make, "MountainCar-v0"), 1800),
+    "CartPole": (partial(gymnasium.make, "CartPole-v1"), 4500),
+    "CartPole without velocities": (without_velocities, 4500),
+    "T-maze": (TMaze, 4500),
+    "arena": (lambda: RobotEnv(load_robot("arena")), 4500),
+}
+OFF = (
+    "belief_network",
+    "sequential_memory",
+    "working_memory",
+    "parallel_decision",
+    "serial_decision",
+    "behavior_memory",
+)
+
+
+class RawInputs(BeliefNetwork):
+    """Passes on the inputs, in standard deviations, and a constant. A symbol is one-hot."""
+
+    def perceive(
+        self, observation: Observation, prediction: Prediction
+    ) -> tuple[Belief, Foresight, Likelihood, Curiosity]:
+        self.scales.update(values := observation.sensors)
+        belief, count = Belief(self.sizes, kernels=1), len(values)
+        if self.anatomy.shape.sensors[0].kind == "symbols":
+            belief.slots[:count], belief.weights[:count] = 1 + values, 1
+        else:
+            belief.slots[:count] = 1 + np.arange(count)
+            belief.weights[:count] = (values - self.scales.means) * self.scales.gains
+        belief.weights[count] = 1
+        return belief, Foresight(self.sizes), Likelihood(self.sizes), Curiosity(self.sizes)
+
+    def reflect(self, observation: Observation) -> Experience:
+        return Experience(self.sizes)
+
+
+def score(task: str, variant: str, seed: int) -> float:
+    """Return the mean return in the last third of a task's training."""
+    make, ticks = TASKS[task]
+    env, settings = make(), {"profile": "paper"} if variant == "paper" else {}
+    if isinstance(env, RobotEnv):
+        brain = Brain(env.robot.shape(), Settings.model_validate(settings), seed)
+    else:
+        brain = brain_for(env, seed, settings)
+    if variant == "no belief_network":
+        brain.regions["belief_network"] = RawInputs(brain.anatomy)
+    elif variant.startswith("no "):
+        brain.leave_out(variant.removeprefix("no "))
+    ends = list(returns(itertools.islice(play(brain, env, seed), ticks)))
+    return mean([total for count, total in ends if count > 2 * ticks / 3])
+
+
+def run(plan: Plan) -> Result:
+    """Score every variant, on two seeds."""
+    variants = ["default", *(f"no {region}" for region in OFF), "paper"]
+    tasks = ["Pendulum"] if plan.quick else list(TASKS)
+    table: Table = {variant: {} for variant in (variants[:2] if plan.quick else variants)}
+    figure, axes = panels(3, 2)
+    for panel, task in zip(axes, tasks, strict=False):
+        scores: dict[str, Any] = {
+            variant: [score(task, variant, seed) for seed in plan.seeds(2)] for variant in table
+        }
+        for variant, each in scores.items():
+            table[variant][task] = mean(each, 1)
+        dots(panel, scores, f"{task}:\nreturn by {TASKS[task][1]:,} ticks")
+    return Result(table, figure)

@@ -1,0 +1,59 @@
+"""Every experiment, by name."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from sapience_ros.experiments import (
+    ablation,
+    bees,
+    conditioning,
+    curiosity,
+    habit,
+    hierarchy,
+    latency,
+    layers,
+    local_control,
+    maze,
+    revisiting,
+    sequence,
+    working_memory,
+)
+from sapience_ros.experiments.trial import Plan, Result, Table
+
+EXPERIMENTS: dict[str, Callable[[Plan], Result]] = {
+    "dopamine": conditioning.dopamine,
+    "conditioning": conditioning.conditioning,
+    "bees": bees.run,
+    "sequence": sequence.run,
+    "working-memory": working_memory.run,
+    "habit": habit.run,
+    "curiosity": curiosity.run,
+    "hierarchy": hierarchy.run,
+    "ablation": ablation.run,
+    "maze": maze.run,
+    "homing": revisiting.homing,
+    "posing": revisiting.posing,
+    "speed-accuracy": layers.speed_accuracy,
+    "bumps-and-trails": layers.bumps_and_trails,
+    "local-control": local_control.run,
+    "delay": latency.delay,
+    "pushes": latency.pushes,
+}
+
+
+def as_markdown(table: Table) -> str:
+    """Return figures as a Markdown table that also lines up in a terminal."""
+
+    def text(value: Any) -> str:
+        return f"{value:,}" if isinstance(value, int) else str(value)
+
+    columns = list(dict.fromkeys(column for row in table.values() for column in row))
+    rows = [
+        ["", *columns],
+        *([name, *(text(row.get(c, "")) for c in columns)] for name, row in table.items()),
+    ]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    rows.insert(1, ["-" * width for width in widths])
+    return "\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in rows)

@@ -1,0 +1,119 @@
+"""Finding Gazebo, and running one of our worlds in it, out of reach of any other."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import math
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import tempfile
+import uuid
+import weakref
+from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
+
+from sapience_ros.brain.errors import SapienceError
+
+HERE = Path(__file__).resolve().parent
+HOW_TO_GET_IT = (
+    "run `make gazebo`, which installs it from conda-forge, or set SAPIENCE_GAZEBO to the prefix of one "
+    "that has gz-sim's Python bindings"
+)
+
+
+def find_gazebo() -> Path:
+    """Return the prefix that SAPIENCE_GAZEBO names, or else the checkout's own, or that of `gz`."""
+    named, on_path = os.environ.get("SAPIENCE_GAZEBO"), shutil.which("gz")
+    found = [HERE.parents[2] / ".gazebo", *([Path(on_path).parents[1]] if on_path else [])]
+    for prefix in [Path(named).expanduser().resolve()] if named else found:
+        if (prefix / "bin/gz").exists() and (prefix / "bin/python3").exists():
+            return prefix
+    raise SapienceError(f"Gazebo was not found{f' in {named}' if named else ''}: {HOW_TO_GET_IT}")
+
+
+def gazebo_environment(prefix: Path) -> dict[str, str]:
+    """Return the variables that confine Gazebo to this machine and a new partition, with no ROS in them."""
+    environment = {
+        name: value for name, value in os.environ.items() if name not in ("LD_LIBRARY_PATH", "PYTHONPATH")
+    }
+    if (ogre := prefix / "lib/OGRE-Next").exists():  # as activating a conda environment would
+        environment |= {"CONDA_PREFIX": str(prefix), "OGRE2_RESOURCE_PATH": str(ogre)}
+    path = f"{prefix / 'bin'}{os.pathsep}{os.environ.get('PATH', '')}"
+    return environment | {"PATH": path, "GZ_IP": "127.0.0.1", "GZ_PARTITION": f"sapience-{uuid.uuid4().hex}"}
+
+
+def _end(process: subprocess.Popen[bytes]) -> None:
+    with contextlib.suppress(ProcessLookupError):
+        os.killpg(process.pid, signal.SIGKILL)
+    process.wait()
+
+
+class Gazebo:
+    """A server that moves only when told to. It ends with this object, or with this process."""
+
+    def __init__(self, world: str, scan_s: float) -> None:
+        prefix = find_gazebo()
+        self.environment, self.prefix = gazebo_environment(prefix), prefix
+        sdf = ElementTree.parse(HERE / f"{world}.sdf")
+        self.step_s = float(sdf.findtext(".//max_step_size", ""))
+        self.scan_steps = max(round(scan_s / self.step_s), 1) if sdf.findall(".//lidar") else 0
+        self.steps, self._owed_s = 0, 0.0
+        for element in sdf.iter():
+            if element.tag == "model":
+                element[:] = [child for child in element if child.tag != "plugin"]
+            elif element.tag == "real_time_factor":
+                element.text = "0"
+            elif element.tag == "update_rate":
+                element.text = str(1 / (self.scan_steps * self.step_s))
+        ours, theirs = socket.socketpair()
+        with ours, theirs, tempfile.NamedTemporaryFile(suffix=".sdf") as file:
+            sdf.write(file.name)
+            self._start(
+                ["python3", str(HERE / "server.py"), file.name, str(theirs.fileno())], theirs.fileno()
+            )
+            theirs.close()
+            self._channel = ours.makefile("rw")
+            self.state: dict[str, Any] = {}
+            self.settle()
+
+    def show(self) -> None:
+        """Open Gazebo's window on the world."""
+        self._start(["gz", "sim", "-g"])
+
+    def run(self, seconds: float, **request: Any) -> None:
+        """Let time pass under a request, and set `state`. Less than a step is carried over."""
+        self._owed_s += seconds
+        if steps := math.floor(self._owed_s / self.step_s + 1e-6):
+            self._owed_s -= steps * self.step_s
+            self._ask(steps, request)
+
+    def settle(self, **request: Any) -> None:
+        """Carry out a request that moves things by hand, and wait until the sensors show it."""
+        self._ask(2 + (-(self.steps + 2) % self.scan_steps if self.scan_steps else 0), request)
+
+    def _ask(self, steps: int, request: dict[str, Any]) -> None:
+        self.steps += steps
+        due_s = (self.steps - self.steps % self.scan_steps - 0.5) * self.step_s if self.scan_steps else -1
+        try:
+            print(json.dumps({"steps": steps, "scan_by_s": due_s, **request}), file=self._channel, flush=True)
+            self.state = json.loads(self._channel.readline())
+        except (OSError, ValueError):
+            raise SapienceError(
+                f"Gazebo in {self.prefix} has stopped; if it never started, {HOW_TO_GET_IT}"
+            ) from None
+
+    def _start(self, command: list[str], *descriptors: int) -> None:
+        # In a session of its own, so that Ctrl-C lets the run end in order.
+        process = subprocess.Popen(
+            command,
+            env=self.environment,
+            pass_fds=descriptors,
+            stdout=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+        weakref.finalize(self, _end, process)

@@ -1,0 +1,41 @@
+import gymnasium
+import numpy as np
+import pytest
+from helpers import play
+
+from sapience_ros import Brain, SapienceError
+from sapience_ros.experiments.sequence import without_velocities
+from sapience_ros.worlds.links import DelayedActions
+
+
+def brain_for(env, **options):
+    return Brain.for_spaces(env.observation_space, env.action_space, **options)
+
+
+@pytest.mark.parametrize(("name", "steps"), [("Pendulum-v1", 0), ("Pendulum-v1", 5), ("CartPole-v1", 2)])
+def test_the_delay_is_estimated(name, steps):
+    brain = brain_for(env := DelayedActions(gymnasium.make(name), steps))
+    play(brain, env, 400)
+    assert brain.signals["foresight"].delay == steps
+
+
+def test_a_step_is_credited_to_the_command_that_acted():
+    brain = brain_for(gymnasium.make("Pendulum-v1"), delay=2)
+    sent = [brain.step([tick, 0, 0])[0] / 2 for tick in range(40)]
+    steps = brain.regions["serial_decision"].real.steps
+    np.testing.assert_allclose(steps.levels[2:39, 0], sent[:37], atol=1e-6)
+    assert steps.links[:3].tolist() == [0, 0, 1]
+
+
+@pytest.mark.parametrize("delay", [-1, 21])
+def test_a_delay_past_the_limit_is_refused(delay):
+    with pytest.raises(SapienceError, match="delay_s"):
+        brain_for(gymnasium.make("Pendulum-v1"), delay=delay)
+
+
+def test_trends_are_given_only_where_speeds_are_hidden():
+    needed = []
+    for env in (without_velocities(), gymnasium.make("CartPole-v1")):
+        play(brain := brain_for(env), env, 900)
+        needed.append(brain.signals["trend"].needed)
+    assert needed == [1, 0]
