@@ -10,10 +10,13 @@ import ctypes
 import fcntl
 import os
 import select
+import shutil
 import struct
 import subprocess
+import tempfile
 import threading
 import time
+from pathlib import Path
 
 import numpy as np
 import rclpy

@@ -31,6 +31,8 @@ def _from_format_1(old: Checkpoint) -> Checkpoint:
     for name in REGIONS.keys() & parts.keys():
         blanks = {topic: TOPICS[topic](anatomy.sizes) for topic in written_by(name)}
         fresh, arrays = snapshot(REGIONS[name](anatomy).state(), blanks), old.arrays(name)
+        if name == "belief_network":  # it has learned with every input, so none may be muted now
+            fresh["scales.suspects"][:] = 0
         parts[name] = pack(fresh | arrays | _grown(arrays, fresh))
     return Checkpoint(manifest.model_copy(update={"format": 2}), parts)
 

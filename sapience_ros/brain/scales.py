@@ -15,7 +15,8 @@ from sapience_ros.brain.state import Stateful
 OUTLIER = 10.0
 SETTLED = 100
 JITTER_TICKS = 3000
-WHITE, SMOOTH, REPEATING, MUTED = 1.4, 0.3, 0.02, 0.1
+WHITE, SMOOTH, MUTED = 1.3, 0.3, 0.1
+REPEATS = 5  # an input that repeats its last value so often, early on, is a cue and not noise
 
 
 @kernel
@@ -34,13 +35,13 @@ def _accumulate(values: Floats, counts: Doubles, means: Doubles, variances: Doub
 
 
 @kernel
-def _note_changes(values: Floats, counts: Doubles, last: Floats, jitters: Floats, repeats: Floats) -> None:
+def _note_changes(values: Floats, counts: Doubles, last: Floats, jitters: Floats, suspects: Floats) -> None:
     for index in range(len(values)):
         if not math.isnan(values[index]):
             if counts[index]:
                 share = 1 / min(counts[index], JITTER_TICKS)
                 jitters[index] += share * ((values[index] - last[index]) ** 2 - jitters[index])
-                repeats[index] += share * ((values[index] == last[index]) - repeats[index])
+                suspects[index] -= values[index] == last[index] and counts[index] <= SETTLED
             last[index] = values[index]
 
 
@@ -55,13 +56,16 @@ def _gains(variances: Doubles, pooled: bool, gains: Floats) -> None:
 
 
 @kernel
-def _mute_noise(counts: Doubles, jitters: Floats, repeats: Floats, gains: Floats, noise: Floats) -> None:
+def _mute_noise(counts: Doubles, jitters: Floats, suspects: Floats, gains: Floats, noise: Floats) -> None:
+    """Clear each input that has once been less than white. Good control can make a real speed look white."""
     smooth = False
     for index in range(len(gains)):
-        smooth |= repeats[index] < 0.5 and jitters[index] * gains[index] ** 2 < SMOOTH
+        roughness = jitters[index] * gains[index] ** 2  # 2 for white noise
+        smooth |= 0 < roughness < SMOOTH
+        if counts[index] > SETTLED and roughness < WHITE:
+            suspects[index] = 0
     for index in range(len(gains)):
-        white = jitters[index] * gains[index] ** 2 > WHITE and repeats[index] < REPEATING
-        noise[index] = smooth and white and counts[index] > SETTLED / 2
+        noise[index] = smooth and suspects[index] > 0 and counts[index] > SETTLED
         gains[index] *= MUTED if noise[index] else 1
 
 
@@ -72,12 +76,13 @@ class Scales(Stateful):
     is noise, and is muted, if it never repeats and owes nothing to its last value, while another is smooth.
     """
 
-    saved = ("counts", "exact_means", "variances", "means", "gains", "last", "jitters", "repeats", "noise")
+    saved = ("counts", "exact_means", "variances", "means", "gains", "last", "jitters", "suspects", "noise")
 
     def __init__(self, sensors: Sequence[SensorShape]) -> None:
         ends = np.cumsum([sensor.size for sensor in sensors])
         self.counts, self.exact_means, self.variances = np.zeros((3, ends[-1]))
-        self.means, self.last, self.jitters, self.repeats, self.noise = np.zeros((5, ends[-1]), np.float32)
+        self.means, self.last, self.jitters, self.noise = np.zeros((4, ends[-1]), np.float32)
+        self.suspects = np.full(ends[-1], REPEATS, np.float32)
         self.gains = np.ones(ends[-1], np.float32)
         self._spans = [
             (slice(end - sensor.size, end), sensor.kind != "vector")
@@ -87,7 +92,7 @@ class Scales(Stateful):
 
     def update(self, values: Floats) -> None:
         """Take in one tick's inputs."""
-        _note_changes(values, self.counts, self.last, self.jitters, self.repeats)
+        _note_changes(values, self.counts, self.last, self.jitters, self.suspects)
         _accumulate(values, self.counts, self.exact_means, self.variances)
         self.means[:] = self.exact_means
         for span, pooled in self._spans:
@@ -96,7 +101,7 @@ class Scales(Stateful):
                 _mute_noise(
                     self.counts[span],
                     self.jitters[span],
-                    self.repeats[span],
+                    self.suspects[span],
                     self.gains[span],
                     self.noise[span],
                 )

@@ -224,9 +224,12 @@ class SerialDecision(Region):
         # Imagined steps have no trends, and a task that needs those is beyond the model.
         count = 0 if experience.stale or self._trended else int(experience.imagined)
         self.imagined_share = count / max(self.sizes.imagined, 1)
-        # An imagined step is worth replaying more than a real one: it tried something else.
-        stretches = settings.stretches * self.anatomy.work_share * (1 - HABIT_SPARES * self.habit_share)
-        real_stretches = math.ceil(stretches * (1 - 2 * self.imagined_share / 3))
+        # Under a dense reward an imagined step is worth more than a real one: it tried something else. A
+        # sparse one needs real steps to carry it far. With neither to do, a habit spares most of the work.
+        stretches = settings.stretches * self.anatomy.work_share
+        spared = 2 / 3 * self.imagined_share * self.profile.dense
+        spared += HABIT_SPARES * self.habit_share * (1 - self.imagined_share)
+        real_stretches = math.ceil(stretches * (1 - spared))
         if stretches:
             sweep(*main, real.steps, newest, min(STRETCH // 2, real.filled))
             if real.endings_seen and uniform(random) < 0.5:

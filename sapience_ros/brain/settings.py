@@ -115,7 +115,7 @@ class ParallelSettings(Strict):
 
     learning_rate: float = Field(0.1, ge=0, le=1, description="The habit's step.")
     confidence: float = Field(
-        0.9, gt=0, le=1, description="The agreement with its teacher at which the habit drives."
+        0.8, gt=0, le=1, description="The agreement with its teacher at which the habit drives."
     )
     confidence_alone: float = Field(
         0.4, gt=0, le=1, description="The same while the teacher is silent, once the habit is practised."

@@ -10,6 +10,7 @@ from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
+from sapience_ros.brain.warm_up import warm_up
 from sapience_ros.nodes.graph import EXIT_PATIENCE_S, RESPAWN_DELAY_S
 from sapience_ros.nodes.launching import Argument, Plan, plan
 from sapience_ros.nodes.options import REFUSED
@@ -21,6 +22,7 @@ def launch_actions(arguments: Mapping[str, Argument], *, simulated: bool) -> lis
     def start(context: Any) -> list[Any]:
         values = {name: LaunchConfiguration(name).perform(context) for name in arguments}
         graph = plan(values, simulated=simulated)
+        warm_up()  # once, or on a first start every region would compile the same kernels
         actions = [_node(name, graph) for name in graph.nodes]
         if simulated:
             domain = graph.environment["ROS_DOMAIN_ID"]
