@@ -19,7 +19,8 @@ from sapience_ros.brain.region import Region
 from sapience_ros.brain.signals import Floats, MotorCommand, Observation, Source
 from sapience_ros.brain.whereabouts import Whereabouts
 
-SETTLE_S, WANDER_S = 0.5, 0.5
+SETTLE_S, WANDER_S, DETOUR_S = 0.5, 0.5, 3.0
+GOLDEN_ANGLE = 2.4
 THERE = 0.01  # in squared radii
 PAY_STEPS = 20
 RECENT = 0.6
@@ -156,6 +157,9 @@ class BehaviorMemory(Region):
                 self.effects[layer.top.locate(where.values, where.gains)], offset, where.gains, self.levels
             )
         elif where.compass and (way := layer.way(target)) is not None:
+            detour = self.waited // math.ceil(self.anatomy.ticks(DETOUR_S))
+            if detour % 3 == 2:  # the moves near here lead in circles, so go somewhere else and try again
+                way = GOLDEN_ANGLE * (self.pursued - self.waited + detour)
             where.compass.steer(way + where.opening, sensors[where.watched[where.plain :]], self.levels)
         elif where.compass or not layer.move(target, self.fatigue, self.levels):
             self._wander()

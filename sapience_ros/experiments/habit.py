@@ -55,7 +55,7 @@ class Costs(NamedTuple):
 def costs(brain: Brain, seed: int) -> Costs:
     """Time each phase again on the signals of some ticks, and add them up along each command's path."""
     times: dict[tuple[str, str], list[float]] = {(phase.region, phase.method): [] for phase in PHASES}
-    for _ in itertools.islice(play(brain, Chords(), seed), 15):
+    for _ in itertools.islice(play(brain, Chords(), seed), 5):
         twin = Brain.from_checkpoint(brain.checkpoint())
         twin.signals["observation"] = seen = copy.copy(brain.signals["observation"])
         seen.tick += 1
@@ -115,8 +115,8 @@ def run(plan: Plan) -> Result:
     table["with the habit"] |= {"ms to the command": to_habit, "ms of serial work": serial}
     table["without"] |= {"ms to the command": to_deliberate, "ms of serial work": serial_alone}
     table["just after the reversal"] = {
-        "reward": mean(means["reversed"][1, 0]),
-        "habit drove": mean(means["reversed"][1, 1]),
+        "reward": mean(means["reversed"][0, 0]),
+        "habit drove": mean(means["reversed"][0, 1]),
     }
     table["at the reversal's end"] = {
         "reward": mean(means["reversed"][-1, 0]),
