@@ -25,6 +25,7 @@ from sapience_ros.brain.working_memory import Gate
 
 DOUBT_S = 5.0
 DOUBT_LIMIT = 0.6
+TRIFLE = 0.05  # of the usual reward
 KEPT_TICKS = 4  # a slow or remote teacher's choice may come this late
 
 
@@ -67,7 +68,7 @@ class ParallelDecision(Region):
     their mean, by weight. Dopamine that stays negative while the habit drives hands control back.
     """
 
-    saved = ("last_tick", "habits", "agreement", "now", "disappointment", "surprise", "lessons")
+    saved = ("last_tick", "habits", "agreement", "now", "disappointment", "surprise", "stakes", "lessons")
 
     def __init__(self, anatomy: Anatomy) -> None:
         super().__init__(anatomy)
@@ -78,14 +79,14 @@ class ParallelDecision(Region):
         self.habits = Readout(anatomy, self.contexts.rows, self.heads.first[-1])
         self.agreement = np.zeros(anatomy.slots, np.float32)
         self.disappointment = 0.0
-        self.surprise = 0.0
+        self.surprise = self.stakes = 0.0
         self._levels = np.zeros(len(self.heads.options), np.float32)
         self._untaught: dict[int, Context] = {}
 
     @property
     def doubting(self) -> bool:
-        """Whether recent surprises have been mostly bad. It lasts until they are not, whoever drives."""
-        return self.disappointment > DOUBT_LIMIT * self.surprise
+        """Whether recent surprises have been mostly bad, and no trifle. It lasts whoever drives."""
+        return self.disappointment > max(DOUBT_LIMIT * self.surprise, TRIFLE * self.stakes)
 
     def act(
         self,
@@ -130,6 +131,7 @@ class ParallelDecision(Region):
         dopamine = choice.dopamine if answerable and not choice.stale else 0.0
         self.disappointment += forgetting * (-dopamine - self.disappointment)
         self.surprise += forgetting * (abs(choice.dopamine) - self.surprise)
+        self.stakes += forgetting * (abs(observation.reward) - self.stakes)
         if observation.source == Source.TELEOP:
             tick, taught = observation.tick - 1, observation.taken
         else:

@@ -39,6 +39,7 @@ class RegionNode(SapienceNode):
         self.manifest = checkpoint.manifest
         self.region, self.part = build_region(name, self.options.replacements().get(name), checkpoint)
         self.remote = name not in self.options.local_regions()
+        self._new = self.part not in checkpoint.parts
         self.declare_parameter("enabled", True, ENABLED)
         offer_settings(self, name, self.region.anatomy)
 
@@ -78,6 +79,11 @@ class RegionNode(SapienceNode):
 
     def _on_observation(self, observation: Observation, header: Header | None) -> None:
         self._run(overdue=True)
+        if self.remote and self._new and observation.tick * self.period_s > self.options.checkpoint_s:
+            self.warn(
+                f"this region starts from nothing, and the robot does not; copy its run to {self.folder.path}"
+            )
+        self._new = False
         self.header = header or Header(self.inbox.tick + 1)
         self.began_s, observation.tick = time.monotonic(), self.header.tick
         if self.get_parameter("enabled").value:

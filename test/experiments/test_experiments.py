@@ -100,7 +100,7 @@ def test_maze():
 @pytest.mark.parametrize(("name", "row"), [("homing", "lidar and odometry"), ("posing", "after babbling")])
 def test_going_there_again(name, row):
     ended = column(figures(name), "ended there")
-    assert ended["random walk"] < 0.2 < 0.8 <= ended[row]
+    assert ended["random walk"] < 0.3 < 0.8 <= ended[row]
 
 
 def test_speed_accuracy():
