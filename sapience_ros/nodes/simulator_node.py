@@ -119,7 +119,7 @@ class SimulatorNode(SapienceNode):
             self.world.next_attempt()
         else:
             self.world.advance(self.command, seconds)
-        self.time_ns += round(seconds * 1e9)
+        self.time_ns = self.time_ns + round(seconds * 1e9) if self.options.lockstep else time.time_ns()
         self._publish()
         self.health.step(self.tick, time.monotonic() - start_s)
 
