@@ -77,6 +77,8 @@ def plot() -> Figure:
     for panel, task in zip(axes, TASKS, strict=True):
         steps = {name: [run["steps"] for run in results(name) if run["task"] == task] for name in LEARNERS}
         dots(panel, {name: each for name, each in steps.items() if each}, task)
+        for bar, name in zip(panel.patches, filter(steps.get, steps), strict=True):
+            bar.set_color("C0" if name == "sapience" else "0.5")
         panel.set(xscale="log", xlim=(500, 120_000))
     figure.supxlabel("steps to competence: the median, and each seed. Runs are capped at 30,000 or 100,000.")
     return figure

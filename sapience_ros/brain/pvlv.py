@@ -29,11 +29,11 @@ NOTHING, FILTER, LVI_FLOOR = 0.5, 0.3, 0.1
 class Pvlv(Dopamine):
     """Primary value and learned value."""
 
-    saved = ("matrix", "scale")
+    saved = ("matrix", "scale", "was_open")
 
     def __init__(self, rows: int) -> None:
         self.matrix = np.zeros(rows * LANES, np.float32)
-        self.scale = 0.0
+        self.scale, self.was_open = 0.0, False
 
     def values(self, context: Context) -> Floats:
         """Return PVi, LVe and LVi in a context."""
@@ -53,7 +53,9 @@ class Pvlv(Dopamine):
                 lasting = np.isin(step.before.rows, step.now.rows[step.now.weights > 0])
                 cues = Context(step.before.rows, step.before.weights * lasting)
                 nudge(self.matrix, *cues, RATES * ~expects * (np.float32(primary) - self.values(cues)))
+        spent, self.was_open = self.was_open, bool(opened)
         if opened:
             return self.scale * float(primary - before[PVI])
         learned_before, learned_now = (each[LVE] - max(each[LVI], LVI_FLOOR) for each in (before, now))
-        return self.scale * float(learned_now - learned_before)
+        rise = float(learned_now - learned_before)
+        return self.scale * (max(rise, 0.0) if spent else rise)  # a cue that has had its say may go
