@@ -15,10 +15,13 @@ import numpy as np
 
 from benchmarks.reference import Array, Reference
 from sapience_ros import Brain
+from sapience_ros.body.robot_file import load_robot
 from sapience_ros.brain import passes, pearl
+from sapience_ros.brain.behavior_memory import BehaviorMemory
 from sapience_ros.brain.belief_network import BeliefNetwork
 from sapience_ros.brain.shapes import BodyShape, SensorShape
 from sapience_ros.brain.warm_up import warm_up
+from sapience_ros.worlds.drivers import DriverTask, demonstrator
 
 TICKS = 300
 FIRST_TICK = """
@@ -93,6 +96,21 @@ def beside_numpy(shape: BodyShape) -> str:
     return f"numba {ours:.3f} ms, NumPy {theirs:.3f} ms, {theirs / ours:.1f} times as fast"
 
 
+def goal_recall_cost() -> str:
+    """Describe a tick of behaviour memory in the arena, while it learns and pursues."""
+    robot = load_robot("arena")
+    brain = Brain(robot.shape())
+    task, memory, times = DriverTask(demonstrator, robot, 0), brain.regions["behavior_memory"], []
+    assert isinstance(memory, BehaviorMemory)
+    for tick in range(4000):
+        seen, _ = task.tick()
+        seen.tick, seen.learning = tick, True
+        if tick % 100 == 0:
+            memory.set_goal(np.roll(memory.view(seen.sensors), 1) * 0.8)
+        times.append(timed(memory.pursue, seen) + timed(memory.learn, seen))
+    return f"{median(times[2000:]):.2f} ms a tick, {np.quantile(times[2000:], 0.99):.2f} ms at p99"
+
+
 def main() -> None:
     """Print the figures. Each is measured in a fresh process."""
     lidar = SensorShape(kind="ring", shape=(16,))
@@ -116,6 +134,7 @@ def main() -> None:
     with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
         for name, measure, shape in cases:
             print(f"{name}: {pool.apply(measure, (shape,))}", flush=True)
+    print(f"behaviour memory: {goal_recall_cost()}")
     start = time.monotonic()
     subprocess.run([sys.executable, "-c", FIRST_TICK], check=True)
     print(f"from the interpreter's start to the first tick: {time.monotonic() - start:.1f} s")
