@@ -13,7 +13,7 @@ endif
 .PHONY: demo gazebo test setup benchmark
 
 GAZEBO := python=3.11 gz-sim9 gz-transport14-python gz-msgs11-python gz-math8-python sdformat15-python mesalib
-CONDA := $(firstword $(shell command -v micromamba; command -v mamba; command -v conda))
+CONDA := $(shell command -v micromamba || command -v mamba || command -v conda || true)
 
 demo: setup
 	$(BIN)/sapience demo
