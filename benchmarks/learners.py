@@ -76,9 +76,12 @@ def _on_a_grid(env: gymnasium.Env[Any, Any], levels: int) -> gymnasium.Env[Any, 
 
 
 class Ogma:
-    """AOgmaNeo on one thread, with the sizes and input coding of its examples."""
+    """AOgmaNeo on one thread, with the sizes and input coding of its examples.
 
-    BINS, GAIN, LEVELS, EXPLORATION = 32, 3.0, 16, 0.02
+    As there, it skips an episode's last observation, and gets that reward with the next episode's first.
+    """
+
+    BINS, GAIN, LEVELS = 32, 3.0, 16
 
     def __init__(self, shape: tuple[int, ...], actions: gymnasium.Space[Any], seed: int) -> None:
         import pyaogmaneo as neo
@@ -102,21 +105,23 @@ class Ogma:
             [neo.IODesc(inputs, neo.none), neo.IODesc((1, self.motors, self.levels), neo.action)],
             [neo.LayerDesc(hidden_size=(5, 5, 32)) for _ in range(2)],
         )
-        self.survival_task = False
+        self.exploration, self.survival_task, self.unpaid = 0.02, False, 0.0
 
     def step(self, observation: Any, reward: float, terminated: bool, truncated: bool) -> Any:
         """Learn from one step and return the next action."""
+        self.unpaid += -10.0 * terminated if self.survival_task else reward
+        if terminated or truncated:
+            return None
         if self.encoder:
             self.encoder.step([observation.astype(np.uint8).ravel()], True)
             self.columns = self.encoder.get_hidden_cis()
         else:
             squashed = (1 + np.tanh(observation * self.GAIN / 2)) / 2
             self.columns[: observation.size] = np.rint(squashed * (self.BINS - 1))
-        if self.survival_task:
-            reward = -10.0 * terminated
-        self.hierarchy.step([self.columns, self.taken], True, reward)
+        self.hierarchy.step([self.columns, self.taken], True, self.unpaid)
+        self.unpaid = 0.0
         self.taken = np.where(
-            self.random.random(self.motors) < self.EXPLORATION,
+            self.random.random(self.motors) < self.exploration,
             self.random.integers(self.levels, size=self.motors),
             self.hierarchy.get_prediction_cis(1),
         ).astype(np.int32)
@@ -127,11 +132,12 @@ class Ogma:
 
 
 def aogmaneo(meter: Meter, seed: int) -> None:
-    """Train AOgmaNeo. On CartPole it gets the reward that its own example gives it."""
+    """Train AOgmaNeo. On CartPole it has the reward of its own example, and as there no added noise."""
     env = meter.make_env()
     shape = (32, 32, 1) if meter.task.name == "line_follower" else env.observation_space.shape
     ogma = Ogma(shape or (), env.action_space, seed)
-    ogma.survival_task = meter.task.name == "CartPole-v1"
+    if meter.task.name == "CartPole-v1":
+        ogma.exploration, ogma.survival_task = 0.0, True
     play(env, ogma.step, seed)
 
 
