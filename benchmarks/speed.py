@@ -77,19 +77,12 @@ def beside_numpy(shape: BodyShape) -> str:
     """Describe one pass up and down the tree, by the kernels and by the reference."""
     network = trained(shape)[0].regions["belief_network"]
     assert isinstance(network, BeliefNetwork)
-    reference, encoder, code = (
-        Reference(network.encoder, network.sizes.active),
-        network.encoder,
-        network.code,
-    )
-
-    def infer(values: Array) -> None:
-        passes.encode(encoder, code, values)
-        pearl.send_down(encoder.tree, encoder.kernels, code, encoder.evidence, network.priors)
-        pearl.believe(encoder.tree, encoder.kernels, code, network.priors, network.posteriors)
-
+    reference = Reference(network.encoder, network.sizes.active)
     inputs = [scene for scene, _ in zip(scenes(shape), range(100), strict=False)]
-    ours = median(timed(infer, values) for values in inputs)
+    ours = median(
+        timed(passes.infer, network.encoder, network.code, values, network.priors, network.posteriors)
+        for values in inputs
+    )
     theirs = median(
         timed(reference.infer, values, network.priors[-network.sizes.root :]) for values in inputs
     )

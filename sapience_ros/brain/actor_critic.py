@@ -21,7 +21,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sapience_ros.brain.jit import Ints, RandomState, kernel, uniform
+from sapience_ros.brain.jit import Ints, RandomState, inlined, kernel, uniform
 from sapience_ros.brain.levels import Heads, add_basis, preference, winner
 from sapience_ros.brain.readout import Readout, nudge, read
 from sapience_ros.brain.replay import BREAKS, TERMINATES, Steps
@@ -44,6 +44,7 @@ class Rule(NamedTuple):
     flattest: float  # added to σ'(z) where the actor divides by it
     low: float
     high: float
+    entries: int  # those of a replayed context that are in use
 
 
 class Learner(NamedTuple):
@@ -65,7 +66,7 @@ def new_learner(readout: Readout, heads: Heads, motors: int, *, curious: bool) -
     return Learner(readout.matrix, heads, motors, curious, out, change, greedy)
 
 
-@kernel
+@inlined
 def appraise(learner: Learner, rule: Rule, rows: Ints, weights: Floats) -> float:
     """Return a context's value, and leave the winning levels in `learner.greedy`."""
     read(learner.matrix, rows, weights, learner.out)
@@ -74,7 +75,7 @@ def appraise(learner: Learner, rule: Rule, rows: Ints, weights: Floats) -> float
     return rule.low + (rule.high - rule.low) / (1 + math.exp(-np.float64(learner.out[CRITIC])))
 
 
-@kernel
+@inlined
 def _slope(learner: Learner, rule: Rule) -> float:
     """Return dV/dz in the context that was just appraised, kept away from 0."""
     share = 1 / (1 + math.exp(-np.float64(learner.out[CRITIC])))
@@ -82,6 +83,17 @@ def _slope(learner: Learner, rule: Rule) -> float:
 
 
 @kernel
+def heed(learner: Learner, rule: Rule, advice: Floats, stakes: Floats) -> None:
+    """Add a parabola that peaks at each motor's advised level, in the context that was just appraised."""
+    for motor in range(learner.motors):
+        first = learner.heads.first[motor]
+        pull = rule.impatience * stakes[motor] / _slope(learner, rule)
+        learner.out[first] += 2 * pull * advice[motor]
+        learner.out[first + 1] -= pull
+        learner.greedy[motor] = winner(learner.heads, motor, learner.out)
+
+
+@inlined
 def reinforce(
     learner: Learner,
     rule: Rule,
@@ -139,12 +151,12 @@ def sweep(learner: Learner, rule: Rule, steps: Steps, end: int, length: int) -> 
     each step's own δ, which is less noisy. A step that a person drove is also imitated.
     """
     capacity = len(steps.links)
-    value_after, carried = appraise(learner, rule, steps.rows[end], steps.weights[end]), 0.0
-    for back in range(1, length + 1):
+    value_after = carried = 0.0
+    for back in range(length + 1):
         row = (end - back) % capacity
-        rows, weights, levels = steps.rows[row], steps.weights[row], steps.levels[row]
+        rows, weights, levels = steps.rows[row, : rule.entries], steps.weights[row], steps.levels[row]
         value = appraise(learner, rule, rows, weights)
-        if steps.links[row] == BREAKS:
+        if back == 0 or steps.links[row] == BREAKS:
             value_after, carried = value, 0.0
             continue
         reward = steps.curiosity[(row + 1) % capacity] if learner.curious else steps.rewards[row]

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 
 import numpy as np
 
+from sapience_ros.brain.jit import Longs
 from sapience_ros.brain.levels import lay_out
 from sapience_ros.brain.settings import Settings
 from sapience_ros.brain.shapes import BodyShape
@@ -15,8 +17,15 @@ from sapience_ros.brain.world_model import MAX_REGRESSORS, count_regressors
 
 REPLAY_BYTES = 48_000_000
 FULL_WORK_CODE = 400  # with a longer code, less is recalled and replayed each tick
-TREND_INPUTS = 8
+TREND_INPUTS, CROSSED_INPUTS = 8, 4
 LONGEST_DELAY_S = 2.0
+
+
+def trend_pairs(inputs: int) -> Longs:
+    """Return pairs among the inputs and then their changes: each with its own, and if few, all the others."""
+    own = [(index, inputs + index) for index in range(inputs)]
+    every = itertools.combinations(range(2 * inputs), 2) if inputs <= CROSSED_INPUTS else ()
+    return np.array(own + [pair for pair in every if pair not in own], np.int64).reshape(-1, 2)
 
 
 class Anatomy:
@@ -33,7 +42,7 @@ class Anatomy:
         self.slots = int(self.tree.first_slot[-1])
         # A model of inputs that its kernels do not see is too rough to learn values from.
         sees_all = self.host >= 0 and len(leaves[self.host].inputs) == shape.inputs
-        trended = shape.inputs if sees_all and shape.inputs <= TREND_INPUTS else 0
+        self.trend_pairs = trend_pairs(shape.inputs if sees_all and shape.inputs <= TREND_INPUTS else 0)
         code = self.nodes * belief.active
         self.work_share = min(FULL_WORK_CODE / code, 1.0)
         self.sizes = Sizes(
@@ -48,9 +57,10 @@ class Anatomy:
             taps=settings.sequential_memory.taps,
             recalled=int(belief.recalled * self.work_share),
             imagined=belief.imagined if sees_all else 0,
-            trend=4 * trended,
-            tiles=TREND_GRID**2 * trended,
+            trend=4 * len(self.trend_pairs),
+            tiles=TREND_GRID**2 * len(self.trend_pairs),
         )
+        self.advised = self.sizes.imagined > 0 and not any(shape.motors)
         self.hindsight = settings.working_memory.hindsight and settings.working_memory.cells > 0
         self.longest_delay = math.ceil(self.ticks(LONGEST_DELAY_S))
         affordable = REPLAY_BYTES // (8 * code + 4 * shape.inputs)

@@ -12,6 +12,7 @@ from sapience_ros.brain.imagination import Imagination
 from sapience_ros.brain.jit import random_state
 from sapience_ros.brain.kernels import new_code, new_kernels
 from sapience_ros.brain.motor_nodes import motor_levels
+from sapience_ros.brain.progress import Progress
 from sapience_ros.brain.recollection import Recollection
 from sapience_ros.brain.region import Region
 from sapience_ros.brain.scales import Scales
@@ -36,7 +37,7 @@ class BeliefNetwork(Region):
 
     saved = (
         "last_tick", "age", "random", "scales", "kernels", "recollection", "imagination", "pending",
-        "estimate", "model_error",
+        "estimate", "model_error", "progress",
     )  # fmt: skip
 
     def __init__(self, anatomy: Anatomy) -> None:
@@ -65,6 +66,9 @@ class BeliefNetwork(Region):
         self.imagination = None
         if anatomy.host >= 0:
             self.imagination = Imagination(self.encoder, anatomy.host, anatomy.shape.motors, self.settings)
+        self.progress = None
+        if self.imagination and anatomy.advised:
+            self.progress = Progress(anatomy, self.imagination)
         self.pending, self.estimate = Pending(anatomy), DelayEstimate(anatomy)
         self.model_error = 0.0
         self._options = np.array(anatomy.shape.motors, np.int64)
@@ -96,12 +100,13 @@ class BeliefNetwork(Region):
             self.scales.update(values)
             patience = int(self.anatomy.ticks(self.settings.reuse_after_s))
             passes.encode_and_grow(self.encoder, code, values, observation.tick, self.age, patience)
+            self._set_root_prior(observation, prediction)
+            information_gain = passes.descend(self.encoder, code, self.priors, self.posteriors)
         else:
-            passes.encode(self.encoder, code, values)
+            self._set_root_prior(observation, prediction)
+            information_gain = passes.infer(self.encoder, code, values, self.priors, self.posteriors)
         passes.share_interest(self.encoder, self.scales.jitters)
-        self._set_root_prior(prediction, fresh_start=bool(observation.gap))
-        pearl.send_down(tree, kernels, code, self.encoder.evidence, self.priors)
-        self.surprise = information_gain = pearl.believe(tree, kernels, code, self.priors, self.posteriors)
+        self.surprise = information_gain
         if self.encoder.fading:
             self.surprise = float((code.gains[: tree.leaves] * self.encoder.interest).sum())
 
@@ -150,6 +155,8 @@ class BeliefNetwork(Region):
                 experience.model_error = self.model_error = self.imagination.learn(before, landed)
         passes.refine(self.encoder, self.code, values, self.age, self.settings.kmer_rate, RADIUS_LEEWAY)
         self.recollection.store(observation, self.surprise)
+        if self.progress:
+            self.progress.learn(observation, self.recollection, follows=follows)
         self.recollection.recall(self.encoder, self.code, tick, experience)
         if self.imagination and self.sizes.imagined:
             starts = self.recollection.sample(self.sizes.imagined // 2, tick, self.random)
@@ -160,22 +167,25 @@ class BeliefNetwork(Region):
         """Encode the state that the world model predicts through the commands still on their way."""
         self.pending.note(observation)
         foresight = Foresight(self.sizes, delay=self.delay, model_error=self.model_error)
-        if self.delay and self.imagination and np.isfinite(values := observation.sensors).all():
+        values = observation.sensors
+        if self.delay and self.imagination and np.isfinite(values).all():
             for levels in self.pending.physical[self.delay - 1 :: -1]:
                 values = self.imagination.predict(values, levels)
             passes.encode(self.encoder, self.imagination.code, values)
             passes.write_code(self.tree, self.imagination.code, foresight.slots, foresight.weights)
             foresight.predicted = bool(np.isfinite(values).all())
+        if self.progress:
+            self.progress.advise(values, foresight)
         return foresight
 
     @staticmethod
     def _learns_from(observation: Observation) -> bool:
         return bool(observation.learning and not observation.stale and not observation.fault)
 
-    def _set_root_prior(self, prediction: Prediction, *, fresh_start: bool) -> None:
+    def _set_root_prior(self, observation: Observation, prediction: Prediction) -> None:
         used = self.kernels.used[-1]
         prior = self.priors[self.tree.first_slot[-2] :][:used]
         prior[:] = pearl.SMOOTHING / max(used, 1)
-        if not fresh_start and not prediction.stale:
+        if not observation.gap and not prediction.stale:
             prior += (1 - pearl.SMOOTHING) * prediction.prior[:used].clip(0, 1)
         prior /= prior.sum()

@@ -25,7 +25,7 @@ from sapience_ros.brain.signals import Signal
 from sapience_ros.brain.spaces import ActionSpace
 from sapience_ros.brain.state import Arrays
 
-FORMATS = 1, 2
+FORMATS = 1, 2, 3
 MANIFEST = "manifest.json"
 CALLER = "caller"  # the part that holds what `Brain.step` last returned
 _SIGNAL = "signal."
@@ -34,7 +34,7 @@ _SIGNAL = "signal."
 class Manifest(Strict):
     """What is needed to build the brain that the parts fill."""
 
-    format: Literal[1, 2] = 2
+    format: Literal[1, 2, 3] = 3
     ticks: NonNegativeInt
     seed: NonNegativeInt
     shape: BodyShape

@@ -75,12 +75,12 @@ class Exploration(Stateful):
                 self.probed[self._discrete[int(uniform(self.random) * self._discrete.size)]] = True
             self.mode = int(Mode.PROBE if probes and self.probed.any() else Mode.GREEDY)
 
-    def probe(self, greedy: Floats) -> Floats:
+    def probe(self, greedy: Floats, size: float) -> Floats:
         """Return the greedy levels with noise on each continuous one, and now and then on one other."""
         levels = greedy.copy()
         for head, options in enumerate(self.heads.options):
             if not options:
-                levels[head] = min(max(greedy[head] + 2 * uniform(self.random) - 1, -1), 1)
+                levels[head] = min(max(greedy[head] + size * (2 * uniform(self.random) - 1), -1), 1)
             elif self.probed[head]:
                 levels[head] = random_level(options, self.random)
         return levels

@@ -11,7 +11,7 @@ from sapience_ros.brain import world_model
 from sapience_ros.brain.jit import RandomState, kernel, uniform
 from sapience_ros.brain.kernels import Code, new_code
 from sapience_ros.brain.levels import Heads, lay_out, random_level
-from sapience_ros.brain.passes import Encoder, encode_node, novelty, write_code
+from sapience_ros.brain.passes import Encoder, encode_node, encode_nodes, novelty, write_code
 from sapience_ros.brain.replay import CONTINUES, TERMINATES
 from sapience_ros.brain.settings import BeliefSettings
 from sapience_ros.brain.signals import Experience, Floats, Observation
@@ -115,9 +115,8 @@ def roll_out(
             trusted &= endings.hazards[code.slots[host, 0] - first] < 0.01
             if depth == 0 and not trusted:
                 break
-            for leaf in range(encoder.tree.leaves):
-                if leaf != host:
-                    encode_node(encoder, code, leaf, values)
+            encode_nodes(encoder, code, np.int64(0), host, values)
+            encode_nodes(encoder, code, host + 1, encoder.tree.leaves, values)
             write_code(encoder.tree, code, out.slots[step], out.weights[step])
             out.curiosity[step] = surprises[start] * novelty(encoder, code)
             step += 1

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar, cast
 
 import numpy as np
-from llvmlite import ir
-from numba import njit, types
-from numba.extending import intrinsic
+from numba import njit
 from numpy.typing import NDArray
 
 Ints = NDArray[np.int32]
@@ -16,9 +15,11 @@ Longs = NDArray[np.int64]
 Doubles = NDArray[np.float64]
 RandomState = NDArray[np.uint64]
 
-LANES = 8
-
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+_compiled = partial(
+    njit, cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"}, _nrt=False
+)
 
 
 def kernel(function: Function) -> Function:
@@ -28,33 +29,12 @@ def kernel(function: Function) -> Function:
     vectorised, in an order that is fixed at compile time. NaN and infinity keep their meaning.
     Indices are not checked: that is the caller's job.
     """
-    options = {"error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}, "_nrt": False}
-    return cast("Function", njit(cache=True, nogil=True, **options)(function))
+    return cast("Function", _compiled()(function))
 
 
-def _add_lanes(context: Any, target: Any, at: Any, source: Any, start: Any, scale: Any) -> Any:
-    """`target[at:at + LANES] += scale * source[start:start + LANES]`, on flat float32 arrays.
-
-    This is one vector instruction. LLVM leaves so short a loop scalar.
-    """
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        vector = ir.VectorType(ir.FloatType(), LANES)
-
-        def address(position: int) -> Any:
-            array = context.make_array(signature.args[position])(context, builder, arguments[position])
-            element = builder.gep(array.data, [arguments[position + 1]])
-            return builder.bitcast(element, vector.as_pointer())
-
-        first = builder.insert_element(vector(ir.Undefined), arguments[4], ir.IntType(32)(0))
-        scales = builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
-        change = builder.fmul(scales, builder.load(address(2), align=4))
-        builder.store(builder.fadd(builder.load(address(0), align=4), change), address(0), align=4)
-
-    return types.void(target, types.intp, source, types.intp, types.float32), generate
-
-
-add_lanes: Callable[..., None] = intrinsic(_add_lanes)
+def inlined(function: Function) -> Function:
+    """Compile a kernel into each of its callers. Passing a tuple of arrays costs more than a small node does."""
+    return cast("Function", _compiled(forceinline=True)(function))
 
 
 def random_state(seed: int, stream: str) -> RandomState:

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sapience_ros.brain.jit import Ints, Longs, kernel
+from sapience_ros.brain.jit import Ints, Longs, inlined, kernel
+from sapience_ros.brain.lanes import BLOCK, LANES, count_below, load, spread, store, total
 from sapience_ros.brain.signals import Floats
 from sapience_ros.brain.tree import Tree
 
@@ -15,7 +16,8 @@ STAMPS = 2**24 - 1  # float32 counts exactly this far
 INDEX_BITS = 0xFFF  # so a node has at most 4,096 kernels
 SIGN_BIT = -(2**31)
 NO_KEY = 0xFFFFFFFF
-KEY_BLOCK = 32
+
+Keys = NDArray[np.uint32]
 
 
 class Kernels(NamedTuple):
@@ -39,10 +41,12 @@ class Code(NamedTuple):
     weights: Floats  # (nodes, active): the likelihood λ; all 0 for a node with no evidence
     misfit: Floats  # per node: over 1 if no kernel covers the input
     gains: Floats  # per node: the information gain, in bits
-    messages: Floats  # per edge: λ from the child, over the parent's kernels
-    scores: Floats  # scratch, as long as the largest node
-    keys: NDArray[np.uint32]  # scratch, a little longer
-    best: Floats  # scratch, active + 1 long
+    messages: Floats  # (edges, whole lanes): λ from the child, over the parent's kernels
+    scores: Floats  # scratch, a little longer than the largest node
+    downward: Floats  # scratch, as long
+    keys: Keys  # scratch, as long
+    lowest: Keys  # scratch, for the sorted keys
+    best: Floats  # (nodes, active + 1): the scores of `slots`, and the runner-up's
 
 
 def new_kernels(tree: Tree) -> Kernels:
@@ -63,61 +67,80 @@ def new_kernels(tree: Tree) -> Kernels:
 
 def new_code(tree: Tree, active: int) -> Code:
     """Return the buffers for one pass."""
-    nodes = len(tree.first_slot) - 1
+    nodes, scratch = len(tree.first_slot) - 1, np.diff(tree.first_slot).max() + BLOCK
     return Code(
         slots=np.zeros((nodes, active), np.int32),
         weights=np.zeros((nodes, active), np.float32),
         misfit=np.zeros(nodes, np.float32),
         gains=np.zeros(nodes, np.float32),
-        messages=np.ones(tree.first_message[-1], np.float32),
-        scores=np.zeros(np.diff(tree.first_slot).max(), np.float32),
-        keys=np.zeros(np.diff(tree.first_slot).max() + KEY_BLOCK, np.uint32),
-        best=np.zeros(active + 1, np.float32),
+        messages=np.ones((nodes - 1, -(-tree.first_message[1] // LANES) * LANES), np.float32),
+        scores=np.zeros(scratch, np.float32),
+        downward=np.zeros(scratch, np.float32),
+        keys=np.zeros(scratch, np.uint32),
+        lowest=np.zeros(max(BLOCK, active) + 1, np.uint32),
+        best=np.zeros((nodes, active + 1), np.float32),
     )
 
 
-@kernel
+@inlined
 def pick_lowest(code: Code, node: int, visits: Floats, first: int, used: int) -> int:
     """Put the node's live slots of lowest score in `code.slots`, and return how many there are.
 
     `code.best` gets their scores in rising order and then the runner-up's, padded with infinity.
 
     Each score's leading bits and its index are packed into a key that sorts the same way, to within
-    0.05%. Finding the next lowest is then a minimum over integers: vector code with no branches.
+    0.05%. Sorting is then counts and minima over integers: vector code with no branches.
     """
-    scores, live, slots = code.scores, visits[first:], code.slots[node]
-    keys = code.keys[: -(-used // KEY_BLOCK) * KEY_BLOCK]
-    keys[:] = NO_KEY
-    for index in range(used):
+    scores, live, slots, best = code.scores, visits[first:], code.slots[node], code.best[node]
+    keys, lowest = code.keys[: -(-used // BLOCK) * BLOCK], code.lowest
+    known = min(len(keys), len(live))
+    for index in range(known):
         bits = np.float32(scores[index]).view(np.int32)
-        ordered = np.uint32(bits ^ ((bits >> 31) | SIGN_BIT))
-        keys[index] = (ordered & ~INDEX_BITS) | index if live[index] > 0 else NO_KEY
-    code.best[:] = np.inf
-    slots[:] = first
-    floor = np.uint32(0)
-    for rank in range(len(code.best)):
-        nearest = np.uint32(NO_KEY - floor)
-        for index in range(len(keys)):
-            nearest = min(nearest, np.uint32(keys[index] - floor))  # a lower key wraps around
-        key = np.uint32(floor + nearest)
-        if key == NO_KEY:
-            return rank
-        code.best[rank] = scores[key & INDEX_BITS]
+        key = (np.uint32(bits ^ ((bits >> 31) | SIGN_BIT)) & ~INDEX_BITS) | index
+        keys[index] = key if (live[index] > 0) & (np.int32(index) < np.int32(used)) else NO_KEY
+    keys[known:] = NO_KEY
+    found = _sort_block(keys, used, lowest) if used <= BLOCK else _sort_lowest(keys, lowest[: len(best)])
+    for rank in range(len(best)):
+        index = lowest[rank] & INDEX_BITS if rank < found else 0
+        best[rank] = scores[np.uint32(index)] if rank < found else np.inf
         if rank < len(slots):
-            slots[rank] = first + (key & INDEX_BITS)
-        floor = np.uint32(key + 1)
-    return len(slots)
+            slots[rank] = first + index
+    return min(found, len(slots))
+
+
+@inlined
+def _sort_block(keys: Keys, used: int, lowest: Keys) -> int:
+    """Put the keys of one block in `lowest`, in order, and return how many there are."""
+    for index in range(used):
+        lowest[count_below(keys, keys[index])] = keys[index]
+    return np.int64(count_below(keys, NO_KEY)) if used else 0
 
 
 @kernel
+def _sort_lowest(keys: Keys, lowest: Keys) -> int:
+    """Fill `lowest` with the lowest of many keys, in order, and return how many there are."""
+    floor = np.uint32(0)
+    for rank in range(len(lowest)):
+        nearest = np.uint32(NO_KEY - floor)
+        for index in range(len(keys)):
+            nearest = min(nearest, np.uint32(keys[index] - floor))  # a lower key wraps around
+        lowest[rank] = floor + nearest
+        if lowest[rank] == NO_KEY:
+            return rank
+        floor = np.uint32(lowest[rank] + 1)
+    return len(lowest)
+
+
+@inlined
 def normalise(weights: Floats) -> None:
     """Scale weights to sum to 1, unless they are all 0."""
-    total = np.float32(0)
-    for index in range(len(weights)):
-        total += weights[index]
-    if total > 0:
-        for index in range(len(weights)):
-            weights[index] /= total
+    sums, count = spread(0), len(weights)
+    for at in range(0, count, LANES):
+        sums += load(weights, at, count - at)
+    whole = total(sums)
+    if whole > 0:
+        for at in range(0, count, LANES):
+            store(weights, at, count - at, load(weights, at, count - at) / whole)
 
 
 @kernel

@@ -10,8 +10,9 @@ import math
 
 import numpy as np
 
-from sapience_ros.brain.jit import kernel
+from sapience_ros.brain.jit import inlined, kernel
 from sapience_ros.brain.kernels import Code, Kernels, normalise, pick_lowest, release_slot
+from sapience_ros.brain.lanes import LANES, decay, gather, greater, lesser, peek, splice, spread, store, store_whole
 from sapience_ros.brain.signals import Floats
 from sapience_ros.brain.tree import Tree
 
@@ -20,49 +21,41 @@ FAINTEST = np.float32(-12)
 CROWDED = 0.2
 
 
-@kernel
-def encode_leaf(
-    tree: Tree,
-    kernels: Kernels,
-    code: Code,
-    leaf: int,
-    values: Floats,
-    gains: Floats,
-    sharpness: float,
-) -> None:
-    """Write a leaf's likelihood into `code`: exp(-sharpness s) for the best kernels, normalised.
-
-    The runner-up's likelihood is taken off each, so a kernel fades to 0 before it leaves the code.
-    A NaN input is left out of the distance. With only such inputs, the leaf has no evidence.
-    """
+@inlined
+def match_leaf(tree: Tree, kernels: Kernels, code: Code, leaf: int, values: Floats, gains: Floats) -> None:
+    """Find a leaf's best kernels. A NaN input is left out of the distance; with no other, all scores are infinite."""
     first, used = tree.first_slot[leaf], kernels.used[leaf]
     capacity = tree.first_slot[leaf + 1] - first
-    scores, weights = code.scores[:used], code.weights[leaf]
-    scores[:] = 0
-    weights[:] = 0
-    seen = False
-    for dimension in range(tree.first_input[leaf + 1] - tree.first_input[leaf]):
-        index = tree.inputs[tree.first_input[leaf] + dimension]
-        value, gain = values[index], gains[index]
-        if not math.isnan(value):
-            seen = True
-            centres = kernels.centres[tree.first_centre[leaf] + dimension * capacity :]
-            for i in range(used):
-                offset = (value - centres[i]) * gain
-                scores[i] += offset * offset
-    precision = kernels.precision[first:]
-    for i in range(used):
-        scores[i] = min(scores[i] * precision[i], np.float32(FARTHEST))
-    found = pick_lowest(code, leaf, kernels.visits, first, used)
-    code.misfit[leaf] = code.best[0] if seen else 0
-    if seen and found:
-        slope = np.float32(sharpness)
-        floor = math.exp(max(slope * (code.best[0] - code.best[-1]), FAINTEST))
-        for rank in range(found):
-            exponent = min(max(slope * (code.best[0] - code.best[rank]), FAINTEST), np.float32(0))
-            weights[rank] = max(math.exp(exponent) - floor, np.float32(0))
-        weights[0] += np.float32(1e-9)  # so that an exact tie with the runner-up has a winner
-        normalise(weights)
+    inputs = tree.inputs[tree.first_input[leaf] : tree.first_input[leaf + 1]]
+    for at in range(0, used, LANES):
+        distances, row = spread(0), tree.first_centre[leaf] + at
+        for dimension in range(len(inputs)):
+            index = np.uint32(inputs[dimension])
+            offsets = (values[index] - peek(kernels.centres, row + dimension * capacity)) * gains[index]
+            distances += greater(offsets * offsets, 0)  # which is 0 for a NaN
+        store_whole(code.scores, at, lesser(distances * peek(kernels.precision, first + at), FARTHEST))
+    pick_lowest(code, leaf, kernels.visits, first, used)
+    code.misfit[leaf] = code.best[leaf, 0]
+    for index in inputs:
+        if not math.isnan(values[index]):
+            return
+    code.misfit[leaf], code.best[leaf, 0] = 0, np.inf
+
+
+@inlined
+def weigh_leaf(code: Code, leaf: int, sharpness: float, evidence: Floats) -> None:
+    """Write a matched leaf's likelihood into `code`: exp(-sharpness s) times the virtual evidence, normalised.
+
+    The runner-up's likelihood is taken off each, so a kernel fades to 0 before it leaves the code.
+    """
+    best, weights, slope = code.best[leaf], code.weights[leaf], np.float32(sharpness)
+    floor = decay(greater(slope * (best[0] - best[-1]), FAINTEST))
+    for at in range(0, len(weights), LANES):
+        exponents = lesser(greater(slope * (best[0] - peek(best, at)), FAINTEST), 0)
+        tie_break = splice(spread(1e-9), 1 - at, spread(0))
+        likelihoods = greater(decay(exponents) - floor, 0) + tie_break
+        store(weights, at, len(weights) - at, likelihoods * gather(evidence, code.slots[leaf], at))
+    normalise(weights)
 
 
 @kernel
@@ -101,14 +94,14 @@ def refine_leaf(
     inputs = tree.inputs[tree.first_input[leaf] : tree.first_input[leaf + 1]]
     centres = kernels.centres[tree.first_centre[leaf] :]
     slots, nominal = code.slots[leaf], tree.radius[leaf]
-    step, firing = rate * nominal, 0
+    step, firing, fired = rate * nominal, 0, code.best[leaf]
     for rank in range(len(slots)):
         score = 0.0
         for dimension, index in enumerate(inputs):
             offset = values[index] - centres[dimension * capacity + slots[rank] - first]
             score += 0.0 if math.isnan(offset) else (offset * gains[index]) ** 2
         fires = code.weights[leaf, rank] > 0 and score * kernels.precision[slots[rank]] < 1
-        code.best[rank] = fires
+        fired[rank] = fires
         firing += fires
     growth = step / max(used - 1, 1)
     precision = kernels.precision[first:]
@@ -116,7 +109,7 @@ def refine_leaf(
         radius = min(1 / math.sqrt(precision[i]) + np.float32(growth), np.float32(nominal * leeway))
         precision[i] = 1 / (radius * radius)
     for rank in range(len(slots)):
-        if code.best[rank]:
+        if fired[rank]:
             i = slots[rank] - first
             precision[i] = max(precision[i] ** -0.5 - growth - step, nominal / leeway) ** -2
             for dimension, index in enumerate(inputs):
@@ -124,12 +117,12 @@ def refine_leaf(
                 if gains[index] > 0 and abs(offset) > 0:
                     move = min(step / (firing * gains[index]), abs(offset))
                     centres[dimension * capacity + i] += math.copysign(move, offset)
-    if firing > 1 and code.best[0] and code.best[1]:
+    if firing > 1 and fired[0] and fired[1]:
         apart = 0.0
         for dimension, index in enumerate(inputs):
             row = centres[dimension * capacity :]
             apart += ((row[slots[0] - first] - row[slots[1] - first]) * gains[index]) ** 2
         if apart * kernels.precision[slots[0]] < CROWDED:
-            lesser = 0 if kernels.visits[slots[0]] < kernels.visits[slots[1]] else 1
-            release_slot(tree, kernels, leaf, slots[lesser])
-            code.weights[leaf, lesser] = 0
+            weaker = 0 if kernels.visits[slots[0]] < kernels.visits[slots[1]] else 1
+            release_slot(tree, kernels, leaf, slots[weaker])
+            code.weights[leaf, weaker] = 0

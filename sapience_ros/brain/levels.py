@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sapience_ros.brain.jit import Longs, RandomState, kernel, uniform
+from sapience_ros.brain.jit import Longs, RandomState, inlined, kernel, uniform
 from sapience_ros.brain.signals import Floats
 
 STEPS = 9  # the levels of a continuous motor that compete to be chosen
@@ -42,7 +42,7 @@ def level_of(option: int, options: int) -> float:
     return 2 * option / max(options - 1, 1) - 1
 
 
-@kernel
+@inlined
 def add_basis(heads: Heads, head: int, level: float, scale: float, row: Floats) -> None:
     """Add a level's basis, times `scale`, to its columns of `row`."""
     first, options = heads.first[head], heads.options[head]
@@ -53,7 +53,7 @@ def add_basis(heads: Heads, head: int, level: float, scale: float, row: Floats) 
         row[first + 1] += scale * (level * level - 0.5)
 
 
-@kernel
+@inlined
 def preference(heads: Heads, head: int, level: float, row: Floats) -> float:
     """Return the product of a level's basis with `row`."""
     first, options = heads.first[head], heads.options[head]
@@ -62,7 +62,7 @@ def preference(heads: Heads, head: int, level: float, row: Floats) -> float:
     return float(row[first] * level + row[first + 1] * (level * level - 0.5))
 
 
-@kernel
+@inlined
 def winner(heads: Heads, head: int, row: Floats) -> float:
     """Return the level of the highest preference."""
     first, options = heads.first[head], heads.options[head]

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sapience_ros.brain.jit import kernel
+from sapience_ros.brain.jit import inlined, kernel
 from sapience_ros.brain.kernels import Code, Kernels, claim_slot, normalise, pick_lowest
-from sapience_ros.brain.kmer import encode_leaf, place_kernel, refine_leaf
-from sapience_ros.brain.pearl import count_together, encode_parent, scale_column
+from sapience_ros.brain.kmer import match_leaf, place_kernel, refine_leaf, weigh_leaf
+from sapience_ros.brain.pearl import believe, count_together, encode_parent, scale_column, send_down
 from sapience_ros.brain.signals import Floats
 from sapience_ros.brain.tree import Tree
 
@@ -30,30 +30,47 @@ class Encoder(NamedTuple):
 
 
 @kernel
-def encode_node(encoder: Encoder, code: Code, node: int, values: Floats) -> None:
-    """Write one node's likelihood into `code`, which must hold its children's."""
-    if node >= encoder.tree.leaves:
-        encode_parent(encoder.tree, encoder.kernels, code, node, encoder.evidence)
-        return
-    encode_leaf(encoder.tree, encoder.kernels, code, node, values, encoder.gains, encoder.sharpness)
-    if code.weights[node, 0] == 0:  # its inputs are unknown, so virtual evidence is all that it may have
-        first, used = encoder.tree.first_slot[node], encoder.kernels.used[node]
-        suggested = False
-        for state in range(used):
-            code.scores[state] = -encoder.evidence[first + state]
-            suggested |= code.scores[state] != code.scores[0]
-        if suggested:
-            code.weights[node, : pick_lowest(code, node, encoder.kernels.visits, first, used)] = 1
-    for rank in range(code.slots.shape[1]):
-        code.weights[node, rank] *= encoder.evidence[code.slots[node, rank]]
-    normalise(code.weights[node])
+def _take_suggestion(encoder: Encoder, code: Code, leaf: int) -> None:
+    """Give a leaf whose inputs are unknown the kernels that its virtual evidence favours, if it has any."""
+    first, used = encoder.tree.first_slot[leaf], encoder.kernels.used[leaf]
+    suggested = False
+    for state in range(used):
+        code.scores[state] = -encoder.evidence[first + state]
+        suggested |= code.scores[state] != code.scores[0]
+    code.weights[leaf] = 0
+    for rank in range(pick_lowest(code, leaf, encoder.kernels.visits, first, used) if suggested else 0):
+        code.weights[leaf, rank] = -code.best[leaf, rank]
+    normalise(code.weights[leaf])
 
 
 @kernel
+def encode_nodes(encoder: Encoder, code: Code, first: int, end: int, values: Floats) -> None:
+    """Write the likelihoods of a range of nodes into `code`, which must hold their children's.
+
+    The leaves take two short loops, which the processor overlaps better than one long one.
+    """
+    tree, kernels = encoder.tree, encoder.kernels
+    for leaf in range(first, min(end, tree.leaves)):
+        match_leaf(tree, kernels, code, leaf, values, encoder.gains)
+    for leaf in range(first, min(end, tree.leaves)):
+        if code.best[leaf, 0] < np.inf:
+            weigh_leaf(code, leaf, encoder.sharpness, encoder.evidence)
+        else:
+            _take_suggestion(encoder, code, leaf)
+    for node in range(max(first, tree.leaves), end):
+        encode_parent(tree, kernels, code, node, encoder.evidence)
+
+
+@inlined
+def encode_node(encoder: Encoder, code: Code, node: int, values: Floats) -> None:
+    """Do so for one node."""
+    encode_nodes(encoder, code, node, node + 1, values)
+
+
+@inlined
 def encode(encoder: Encoder, code: Code, values: Floats) -> None:
     """Pass likelihoods from the leaves up to the root."""
-    for node in range(len(code.slots)):
-        encode_node(encoder, code, node, values)
+    encode_nodes(encoder, code, np.int64(0), len(code.slots), values)
 
 
 @kernel
@@ -73,6 +90,20 @@ def encode_and_grow(encoder: Encoder, code: Code, values: Floats, tick: int, now
                 scale_column(tree, kernels, child, slot - tree.first_slot[node], 0.0)
             count_together(tree, kernels, code, node, slot, 1.0)
         encode_node(encoder, code, node, values)
+
+
+@kernel
+def descend(encoder: Encoder, code: Code, priors: Floats, beliefs: Floats) -> float:
+    """Pass the root's prior, which `priors` holds, down to the leaves. Return the information gain."""
+    send_down(encoder.tree, encoder.kernels, code, encoder.evidence, priors)
+    return believe(encoder.tree, encoder.kernels, code, priors, beliefs)
+
+
+@kernel
+def infer(encoder: Encoder, code: Code, values: Floats, priors: Floats, beliefs: Floats) -> float:
+    """Pass messages up and down, and add no kernel."""
+    encode(encoder, code, values)
+    return descend(encoder, code, priors, beliefs)
 
 
 @kernel

@@ -11,12 +11,13 @@ e is virtual evidence. Each λ(x) is cut to the node's few best kernels; otherwi
 
 from __future__ import annotations
 
-import math
-
 import numpy as np
 
-from sapience_ros.brain.jit import kernel
+from sapience_ros.brain.jit import inlined, kernel
 from sapience_ros.brain.kernels import Code, Kernels, normalise, pick_lowest
+from sapience_ros.brain.lanes import (
+    LANES, entropy_term, gather, greater, load, load_whole, peek, splice, spread, store, store_whole, total,
+)  # fmt: skip
 from sapience_ros.brain.signals import Floats
 from sapience_ros.brain.tree import Tree
 
@@ -26,69 +27,72 @@ MEMORY = 1000.0
 TINY = 1e-6
 
 
-@kernel
+@inlined
+def _children(tree: Tree, node: int) -> range:
+    return range(tree.first_child[node], tree.first_child[node + 1])
+
+
+@inlined
 def send_up(tree: Tree, kernels: Kernels, code: Code, child: int) -> float:
     """Write λ_X(u) into `code.messages`. Return what a kernel born on this very input would get."""
     used, width = kernels.used[tree.parent[child]], tree.first_message[1]
-    message = code.messages[tree.first_message[child] :][:used]
-    totals = kernels.totals[tree.first_message[child] :]
-    message[:] = 0
-    perfect = 0.0
-    for rank in range(code.slots.shape[1]):
-        weight = code.weights[child, rank]
-        if weight > 0:
-            state = code.slots[child, rank] - tree.first_slot[child]
-            counts = kernels.counts[tree.first_table[child] + state * width :]
-            perfect += weight * weight
-            for u in range(used):
-                message[u] += weight * counts[u]
+    slots, weights, message = code.slots[child], code.weights[child], code.messages[child]
+    table = tree.first_table[child] - tree.first_slot[child] * width
+    squares = spread(0)
+    for at in range(0, len(weights), LANES):
+        shares = load(weights, at, len(weights) - at)
+        squares += shares * shares
+    perfect = total(squares)
     if perfect == 0:
         message[:] = 1
         return 1.0
-    keep, floor = np.float32(1 - SMOOTHING), np.float32(SMOOTHING / kernels.used[child])
-    for u in range(used):
-        message[u] = keep * message[u] / max(totals[u], np.float32(TINY)) + floor
-    return perfect
+    floor = np.float32(SMOOTHING) / np.float32(kernels.used[child])
+    for at in range(0, used, LANES):
+        counts = spread(0)
+        for rank in range(len(slots)):
+            counts += weights[rank] * peek(kernels.counts, table + slots[rank] * width + at)
+        totals = greater(peek(kernels.totals, tree.first_message[child] + at), TINY)
+        store_whole(message, at, splice((1 - SMOOTHING) * counts / totals + floor, used - at, spread(0)))
+    return float(perfect)
 
 
-@kernel
+@inlined
 def encode_parent(tree: Tree, kernels: Kernels, code: Code, node: int, evidence: Floats) -> None:
     """Write a parent's likelihood λ(u) into `code`, from its children's."""
-    first, used = tree.first_slot[node], kernels.used[node]
-    scores, weights, virtual = code.scores[:used], code.weights[node], evidence[first:]
-    for u in range(used):
-        scores[u] = -virtual[u]
+    first, used, weights = tree.first_slot[node], kernels.used[node], code.weights[node]
     perfect, informed = 1.0, 0
-    for child in range(tree.first_child[node], tree.first_child[node + 1]):
+    for child in _children(tree, node):
         perfect *= send_up(tree, kernels, code, child)
-        informed += code.weights[child, 0] > 0
-        message = code.messages[tree.first_message[child] :]
-        for u in range(used):
-            scores[u] *= message[u]
+        if code.weights[child, 0] > 0:
+            perfect *= COVERED
+            informed += 1
+    for at in range(0, used, LANES):
+        product = load(evidence, first + at, used - at)
+        for child in _children(tree, node):
+            product *= load_whole(code.messages[child], at)
+        store_whole(code.scores, at, 0 - product)
     found = pick_lowest(code, node, kernels.visits, first, used)
-    weights[:] = 0
-    code.misfit[node] = 0
-    if informed or (found and code.best[0] < code.best[found - 1]):
-        for rank in range(found):
-            weights[rank] = -code.best[rank]
-        if informed:
-            code.misfit[node] = perfect * COVERED**informed / weights[0]
-        normalise(weights)
+    best = code.best[node]
+    telling = informed > 0 or (found > 0 and best[0] < best[found - 1])
+    for at in range(0, len(weights), LANES):
+        store(weights, at, len(weights) - at, 0 - load(best, at, max(telling * found - at, 0)))
+    code.misfit[node] = perfect / abs(weights[0]) if informed else 0
+    normalise(weights)
 
 
 @kernel
 def count_together(tree: Tree, kernels: Kernels, code: Code, node: int, slot: int, weight: float) -> None:
     """Count the children's present codes toward one kernel of a parent. Old counts fade."""
     u, width = slot - tree.first_slot[node], tree.first_message[1]
-    for child in range(tree.first_child[node], tree.first_child[node + 1]):
-        total = tree.first_message[child] + u
-        if kernels.totals[total] > MEMORY:
+    for child in _children(tree, node):
+        column = tree.first_message[child] + u
+        if kernels.totals[column] > MEMORY:
             scale_column(tree, kernels, child, u, 0.5)
         for rank in range(code.slots.shape[1]):
             state = code.slots[child, rank] - tree.first_slot[child]
             share = weight * code.weights[child, rank]
             kernels.counts[tree.first_table[child] + state * width + u] += share
-            kernels.totals[total] += share
+            kernels.totals[column] += share
 
 
 @kernel
@@ -107,61 +111,83 @@ def send_down(tree: Tree, kernels: Kernels, code: Code, evidence: Floats, priors
 
     A leaf that has evidence gets it only for the kernels in its code, since no other can be believed.
     """
-    width = tree.first_message[1]
-    for child in range(len(tree.parent) - 1, -1, -1):
-        node = tree.parent[child]
+    width, product = tree.first_message[1], code.scores
+    for node in range(len(tree.parent), tree.leaves - 1, -1):
         first, used = tree.first_slot[node], kernels.used[node]
-        message, totals = code.scores[:used], kernels.totals[tree.first_message[child] :]
-        for u in range(used):
-            message[u] = priors[first + u] * evidence[first + u]
-        for sibling in range(tree.first_child[node], tree.first_child[node + 1]):
-            if sibling != child:
-                upward = code.messages[tree.first_message[sibling] :]
-                for u in range(used):
-                    message[u] *= upward[u]
-        normalise(message)
-        for u in range(used):
-            message[u] /= max(totals[u], np.float32(TINY))
-        sparse = child < tree.leaves and code.weights[child, 0] > 0
-        for rank in range(code.slots.shape[1] if sparse else kernels.used[child]):
-            state = code.slots[child, rank] - tree.first_slot[child] if sparse else rank
-            counts = kernels.counts[tree.first_table[child] + state * width :]
-            total = np.float32(0)
-            for u in range(used):
-                total += counts[u] * message[u]
-            prior = (1 - SMOOTHING) * total + SMOOTHING / kernels.used[child]
-            priors[tree.first_slot[child] + state] = prior
+        for at in range(0, used, LANES):
+            lanes = load(priors, first + at, used - at) * load(evidence, first + at, used - at)
+            for child in _children(tree, node):
+                lanes *= load_whole(code.messages[child], at)
+            store_whole(product, at, lanes)
+        for child in _children(tree, node):
+            _send_to(tree, kernels, code, child, used, width, priors)
+
+
+@inlined
+def _send_to(tree: Tree, kernels: Kernels, code: Code, child: int, used: int, width: int, priors: Floats) -> None:
+    start, slots, sums = tree.first_slot[child], code.slots[child], spread(0)
+    table, message = tree.first_table[child] - start * width, code.downward
+    for at in range(0, used, LANES):
+        others = load_whole(code.scores, at) / greater(load_whole(code.messages[child], at), TINY)
+        sums += others
+        store_whole(message, at, others / greater(peek(kernels.totals, tree.first_message[child] + at), TINY))
+    whole = total(sums)
+    scale = np.float32(1 - SMOOTHING) / whole if whole > 0 else np.float32(0)
+    floor = np.float32(SMOOTHING) / np.float32(kernels.used[child])
+    if child < tree.leaves and code.weights[child, 0] > 0:
+        for rank in range(len(slots)):
+            slot = np.uint32(slots[rank])
+            priors[slot] = scale * _dot(kernels.counts, table + slot * width, message, used) + floor
+    else:
+        for slot in range(start, start + kernels.used[child]):
+            priors[slot] = scale * _dot(kernels.counts, table + slot * width, message, used) + floor
+
+
+@inlined
+def _dot(counts: Floats, row: int, message: Floats, used: int) -> float:
+    sums = peek(counts, row) * load_whole(message, 0)
+    for at in range(LANES, used, LANES):
+        sums += peek(counts, row + at) * load_whole(message, at)
+    return total(sums)
+
+
+@kernel
+def _believe_prior(tree: Tree, kernels: Kernels, code: Code, node: int, priors: Floats, belief: Floats) -> None:
+    first, scores = tree.first_slot[node], code.scores[: kernels.used[node]]
+    for state in range(len(scores)):
+        scores[state] = -priors[first + state]
+    belief[:] = 0
+    for rank in range(pick_lowest(code, node, kernels.visits, first, len(scores))):
+        belief[rank] = -code.best[node, rank]
+    normalise(belief)
 
 
 @kernel
 def believe(tree: Tree, kernels: Kernels, code: Code, priors: Floats, beliefs: Floats) -> float:
     """Write each node's posterior into `beliefs`, and return the mean information gain in bits.
 
-    The gain is the Jensen-Shannon divergence from prior to posterior. A node with no evidence gains
+    The gain is the Jensen-Shannon divergence from the prior p to the posterior q, which is
+    1 - Σ (p + q) H(p / (p + q)) / 2 with H the binary entropy. A node with no evidence gains
     nothing and believes its prior, whose best kernels go into `code.slots`.
     """
-    total = 0.0
+    gains, active = 0.0, beliefs.shape[1]
     for node in range(len(beliefs)):
-        slots, belief = code.slots[node], beliefs[node]
-        code.gains[node] = 0
-        if code.weights[node, 0] == 0:
-            first, scores = tree.first_slot[node], code.scores[: kernels.used[node]]
-            for state in range(len(scores)):
-                scores[state] = -priors[first + state]
-            belief[:] = 0
-            for rank in range(pick_lowest(code, node, kernels.visits, first, len(scores))):
-                belief[rank] = -code.best[rank]
-            normalise(belief)
+        slots, weights, belief = code.slots[node], code.weights[node], beliefs[node]
+        if weights[0] == 0:
+            _believe_prior(tree, kernels, code, node, priors, belief)
+            code.gains[node] = 0
             continue
-        for rank in range(len(slots)):
-            belief[rank] = code.weights[node, rank] * priors[slots[rank]]
+        for at in range(0, active, LANES):
+            p = gather(priors, slots, at)
+            store_whole(code.scores, at, p)
+            store(belief, at, active - at, p * load(weights, at, active - at))
         normalise(belief)
-        ruled_out, gain = 1.0, 0.0
-        for rank in range(len(slots)):
-            p, q = priors[slots[rank]], belief[rank]
-            if q > 0:
-                ruled_out -= p
-                gain += (p * math.log2(2 * p / (p + q)) + q * math.log2(2 * q / (p + q))) / 2
-        code.gains[node] = gain + max(ruled_out, 0.0) / 2
-        total += code.gains[node]
-    return total / len(beliefs)
+        overlap = spread(0)
+        for at in range(0, active, LANES):
+            q = load(belief, at, active - at)
+            both = load_whole(code.scores, at) + q
+            share = q / greater(both, 1e-30)
+            overlap += both * (entropy_term(share) + entropy_term(1 - share))
+        code.gains[node] = max(1 - total(overlap) / 2, 0)
+        gains += code.gains[node]
+    return gains / len(beliefs)

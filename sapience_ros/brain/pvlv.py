@@ -17,7 +17,7 @@ from __future__ import annotations
 import numpy as np
 
 from sapience_ros.brain.dopamine import Dopamine, Transition
-from sapience_ros.brain.jit import LANES
+from sapience_ros.brain.lanes import LANES
 from sapience_ros.brain.readout import Context, nudge, read
 from sapience_ros.brain.signals import Floats
 

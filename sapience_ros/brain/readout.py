@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from sapience_ros.brain.anatomy import Anatomy
-from sapience_ros.brain.jit import LANES, Ints, add_lanes, kernel
+from sapience_ros.brain.jit import Ints, inlined, kernel
+from sapience_ros.brain.lanes import LANES, load_whole, spread, store_whole
 from sapience_ros.brain.signals import Belief, Cells, Floats, Foresight, History, Trend
 from sapience_ros.brain.state import Stateful
 
@@ -24,16 +25,17 @@ class Context(NamedTuple):
     weights: Floats
 
 
-@kernel
+@inlined
 def read(matrix: Floats, rows: Ints, weights: Floats, out: Floats) -> None:
     """Write xᵀW into `out`. `matrix` is W flattened, and has a multiple of `LANES` columns."""
-    out[:] = 0
     for column in range(0, len(out), LANES):
+        even = odd = spread(0)  # two sums, so that neither waits for the other
         for entry in range(len(rows)):
-            add_lanes(out, column, matrix, rows[entry] * len(out) + column, weights[entry])
+            even, odd = odd, even + weights[entry] * load_whole(matrix, rows[entry] * len(out) + column)
+        store_whole(out, column, even + odd)
 
 
-@kernel
+@inlined
 def nudge(matrix: Floats, rows: Ints, weights: Floats, change: Floats) -> None:
     """Apply ΔW = x changeᵀ / ‖x‖², which moves this context's read-out by just `change`."""
     energy = np.float32(1e-3)
@@ -41,8 +43,10 @@ def nudge(matrix: Floats, rows: Ints, weights: Floats, change: Floats) -> None:
         energy += weights[entry] * weights[entry]
     scale = np.float32(1) / energy
     for column in range(0, len(change), LANES):
+        step = scale * load_whole(change, column)
         for entry in range(len(rows)):
-            add_lanes(matrix, rows[entry] * len(change) + column, change, column, weights[entry] * scale)
+            at = rows[entry] * len(change) + column
+            store_whole(matrix, at, load_whole(matrix, at) + weights[entry] * step)
 
 
 class Contexts:

@@ -10,6 +10,7 @@ from sapience_ros.brain import actor_critic
 from sapience_ros.brain.actor_critic import (
     Rule,
     appraise,
+    heed,
     new_learner,
     reinforce,
     sweep,
@@ -45,6 +46,8 @@ from sapience_ros.brain.signals import (
 from sapience_ros.brain.working_memory import Gate
 
 STRETCH = 32
+HEED = 2
+DITHER = 0.3
 IMAGINED_TICKS = 32
 CURIOSITY_HORIZON_S = 10.0
 MOST_CURIOSITY = 0.5
@@ -94,7 +97,7 @@ class SerialDecision(Region):
         self.chosen = np.zeros(len(options), np.float32)
         self._released: float | None = None
         self._landed = Observation(sizes)
-        self._state, self._trended = 0, False
+        self._state, self._trended, self._advised = 0, False, False
 
     @property
     def settings(self) -> SerialSettings:
@@ -134,6 +137,9 @@ class SerialDecision(Region):
         if foresight.predicted:
             self.contexts.fill(context := self.ahead, foresight, history, cells, trend)
             appraise(self.learner, rule, *context)
+        self._advised = self.anatomy.advised and self.profile.harmless and bool(foresight.stakes.any())
+        if self._advised:
+            heed(self.learner, rule, foresight.advice, HEED * foresight.stakes)
         greedy = self.learner.greedy.copy()
         if self._its_turn(observation) or observation.gap:
             self.chosen[:] = self._choose(observation, context, rule)
@@ -194,7 +200,7 @@ class SerialDecision(Region):
         if not learning:
             return levels
         if exploration.mode == Mode.PROBE:
-            levels = exploration.probe(levels)
+            levels = exploration.probe(levels, DITHER if self._advised else 1.0)
         elif exploration.mode == Mode.HOLD:
             levels = exploration.held.copy()
         elif exploration.mode == Mode.CURIOUS:
@@ -204,7 +210,7 @@ class SerialDecision(Region):
             first = learner.heads.first
             for head in np.flatnonzero(learner.heads.options):
                 levels[head] = softmax_level(learner.out[first[head] : first[head + 1]], gain, self.random)
-        spared = max(self.imagined_share, math.sqrt(self.taught_share))
+        spared = max(0 if self._advised else self.imagined_share, math.sqrt(self.taught_share))
         exploration.plan(searching=self.profile.silent, spared=spared)
         return levels
 
@@ -263,4 +269,5 @@ class SerialDecision(Region):
             settings.impatience * impatience,
             FLATTEST_DENSE if dense else FLATTEST_SPARSE,
             *self.profile.bounds(discount),
+            self.contexts.width - (0 if self._trended else self.sizes.trend),
         )

@@ -202,6 +202,8 @@ class Foresight(Signal):
     model_error = Scalar()
     slots = Array("code", indexes="slots")
     weights = Array("code")
+    advice = Array("motors")
+    stakes = Array("motors")
 
 
 class Likelihood(Signal):

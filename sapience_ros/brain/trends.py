@@ -1,4 +1,7 @@
-"""Trends: each input beside its last change, for a body that senses where things are and not how fast."""
+"""Trends: the inputs beside their last changes, for a body that senses where things are and not how fast.
+
+They are tiled in pairs. A critic needs the crossed ones to see, say, that a lean is what stops a drift.
+"""
 
 from __future__ import annotations
 
@@ -8,13 +11,14 @@ import numpy as np
 
 from sapience_ros.brain.anatomy import Anatomy
 from sapience_ros.brain.delay import Pending
-from sapience_ros.brain.jit import Doubles, kernel
+from sapience_ros.brain.jit import Doubles, Longs, kernel
 from sapience_ros.brain.signals import TREND_GRID, Floats, Foresight, Observation, Trend
 from sapience_ros.brain.state import Stateful
 
 REACH = 2.5  # the grid's edge, in standard deviations
 JUDGED_AFTER, MEMORY_TICKS, REFIT_TICKS = 400, 200, 20
 POOR_MODEL = 0.2
+CROSSED_SHARE = 0.5
 
 
 @kernel
@@ -35,20 +39,24 @@ def _follow(moments: Doubles, last: Doubles, values: Floats, count: int) -> floa
 
 
 @kernel
-def _on_grid(deviations: float) -> float:
-    return (min(max(deviations / REACH, -1.0), 0.999) + 1) / 2 * (TREND_GRID - 1)
+def _on_grid(moments: Doubles, last: Doubles, feature: int) -> float:
+    """Return where an input lies on a grid's side or, counting on past the inputs, where its change does."""
+    changed, index = divmod(feature, last.shape[1])
+    offset = last[1, index] if changed else last[0, index] - moments[0, index]
+    deviations = offset / math.sqrt(moments[1 + changed, index] + 1e-300)
+    return float((min(max(deviations / REACH, -1.0), 0.999) + 1) / 2 * (TREND_GRID - 1))
 
 
 @kernel
-def _tile(moments: Doubles, last: Doubles, slots: Floats, weights: Floats) -> None:
-    """Write the four corners around each input's point (value, change), weighted bilinearly."""
-    for index in range(last.shape[1]):
-        value = _on_grid((last[0, index] - moments[0, index]) / math.sqrt(moments[1, index] + 1e-300))
-        change = _on_grid(last[1, index] / math.sqrt(moments[2, index] + 1e-300))
+def _tile(moments: Doubles, last: Doubles, pairs: Longs, slots: Floats, weights: Floats) -> None:
+    """Write the four corners around each pair's point, weighted bilinearly."""
+    for pair in range(len(pairs)):
+        down, across = _on_grid(moments, last, pairs[pair, 0]), _on_grid(moments, last, pairs[pair, 1])
+        share = 1.0 if pair < last.shape[1] else CROSSED_SHARE
         for corner in range(4):
-            row, column = int(value) + corner // 2, int(change) + corner % 2
-            slots[4 * index + corner] = (index * TREND_GRID + row) * TREND_GRID + column
-            weights[4 * index + corner] = (1 - abs(value - row)) * (1 - abs(change - column))
+            row, column = int(down) + corner // 2, int(across) + corner % 2
+            slots[4 * pair + corner] = (pair * TREND_GRID + row) * TREND_GRID + column
+            weights[4 * pair + corner] = share * (1 - abs(down - row)) * (1 - abs(across - column))
 
 
 class Trends(Stateful):
@@ -61,7 +69,8 @@ class Trends(Stateful):
     saved = ("moments", "last", "count", "errors", "needed", "pending", "sums", "slopes")
 
     def __init__(self, anatomy: Anatomy) -> None:
-        self.sizes, inputs = anatomy.sizes, anatomy.sizes.trend // 4
+        self.sizes, self.pairs = anatomy.sizes, anatomy.trend_pairs
+        inputs = self.sizes.inputs if self.sizes.trend else 0
         self.moments, self.last = np.zeros((3, inputs)), np.zeros((2, inputs))
         self.count = 0
         self.errors = np.zeros(2)  # of the world model, and of repeating the last change
@@ -92,11 +101,11 @@ class Trends(Stateful):
         self.last[0] = values
         if self.needed:
             trend.needed, ahead = True, self.last.copy()
-            _tile(self.moments, ahead, trend.slots, trend.weights)
+            _tile(self.moments, ahead, self.pairs, trend.slots, trend.weights)
             for levels in commands[-2::-1]:
                 ahead[1] = self._regressors(ahead, levels) @ self.slopes
                 ahead[0] += ahead[1]
-            _tile(self.moments, np.nan_to_num(ahead), trend.ahead_slots, trend.ahead_weights)
+            _tile(self.moments, np.nan_to_num(ahead), self.pairs, trend.ahead_slots, trend.ahead_weights)
         return trend
 
     def _regressors(self, state: Doubles, levels: Floats) -> Doubles:

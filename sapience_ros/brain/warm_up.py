@@ -9,6 +9,7 @@ from typing import Any
 from numba.core import event
 
 from sapience_ros.brain.behavior_memory import BehaviorMemory
+from sapience_ros.brain.belief_network import BeliefNetwork
 from sapience_ros.brain.brain import Brain
 from sapience_ros.brain.pursuit import approach, hand_down
 from sapience_ros.brain.sequential_memory import SequentialMemory
@@ -16,7 +17,7 @@ from sapience_ros.brain.settings import Settings
 from sapience_ros.brain.shapes import BodyShape, SensorShape
 
 TICKS = 40
-NOTICE = "Compiling the numba kernels. This takes about half a minute, the first time only."
+NOTICE = "Compiling the numba kernels. This takes about a minute, the first time only."
 
 
 class _Notice(event.Listener):  # type: ignore[misc]
@@ -37,7 +38,7 @@ def warm_up() -> None:
     """Run tiny brains through every kernel, so that each is compiled or loaded from numba's cache."""
     settings = Settings.model_validate(
         {
-            "belief_network": {"trusted_error": 1, "capacity": 0.1},
+            "belief_network": {"trusted_error": 1, "capacity": 0.1, "delay_s": 0.1},
             "serial_decision": {"replay_ticks": 100},
             "behavior_memory": {"places": 64, "layers": 2},
         }
@@ -63,5 +64,9 @@ def _exercise(brain: Brain) -> None:
     layer.move(0, recall.fatigue, recall.levels)
     hand_down(layer.routes, layer.routes, 0, 0)
     approach(recall.effects[0], where.values, where.gains, recall.levels)
+    network = brain.regions["belief_network"]
+    assert isinstance(network, BeliefNetwork)
+    if network.progress:
+        network.progress.errors[:] = 0, 1
     memory.trends.needed, brain.learning = True, False
     brain.step(place(0))

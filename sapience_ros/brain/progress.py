@@ -1,0 +1,174 @@
+"""Reward as progress, and the levels that would make the most of it.
+
+With many motors, which levels pay depends on the whole posture and the goal at once, and no sum of small
+kernels can say that. It splits into two things that can be learned: what each motor does to the inputs,
+which is the world model's B, and what a change of the inputs pays,
+
+    r ≈ G(x) · Δx        G_i(x) = Σ weight × slope, over the kernels of the small leaves that see input i
+
+The best levels a then follow by Frank and Wolfe's method: a moves toward sign(Bᵀ G(x + B a)), in shrinking
+steps. That looks one tick ahead, so it is only advice to the serial decision maker.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from sapience_ros.brain import world_model
+from sapience_ros.brain.anatomy import Anatomy
+from sapience_ros.brain.imagination import Imagination
+from sapience_ros.brain.jit import RandomState, kernel, random_state, uniform
+from sapience_ros.brain.kernels import Code
+from sapience_ros.brain.levels import Heads
+from sapience_ros.brain.passes import Encoder, encode_node, encode_nodes
+from sapience_ros.brain.recollection import Recollection
+from sapience_ros.brain.signals import Floats, Foresight, Observation
+from sapience_ros.brain.state import Stateful
+from sapience_ros.brain.world_model import Models, Scratch
+
+SMALL_LEAF = 2  # inputs
+RATE, REPLAYED = 0.3, 4
+MEMORY_TICKS = 300
+TRUSTED = 0.5  # its squared error, beside that of expecting the last reward again
+ITERATIONS = 8
+
+
+class Field(NamedTuple):
+    """G, and its buffers."""
+
+    slopes: Floats  # (slots of the small leaves, SMALL_LEAF): reward for a standard deviation of change
+    leaves: int  # the small leaves come first in the tree
+    point: Floats
+    gradient: Floats
+    effects: Floats  # (motors, inputs): Bᵀ
+
+
+@kernel
+def _evaluate(field: Field, encoder: Encoder, code: Code) -> None:
+    """Write G at `field.point` into `field.gradient`, and leave the small leaves' codes in `code`."""
+    tree = encoder.tree
+    field.gradient[:] = 0
+    encode_nodes(encoder, code, np.int64(0), field.leaves, field.point)
+    for leaf in range(field.leaves):
+        for side, index in enumerate(tree.inputs[tree.first_input[leaf] : tree.first_input[leaf + 1]]):
+            for rank in range(code.slots.shape[1]):
+                slope = field.slopes[code.slots[leaf, rank], side]
+                field.gradient[index] += code.weights[leaf, rank] * slope * encoder.gains[index]
+
+
+@kernel
+def _fit(field: Field, encoder: Encoder, code: Code, before: Floats, after: Floats, reward: float) -> float:
+    """Take one normalised step toward a reward, and return the error before it."""
+    tree = encoder.tree
+    for index in range(len(before)):
+        field.point[index] = (before[index] + after[index]) / 2
+    _evaluate(field, encoder, code)
+    error, energy = reward, 1e-3
+    for index in range(len(before)):
+        error -= field.gradient[index] * (after[index] - before[index])
+    for learning in (False, True):
+        for leaf in range(field.leaves):
+            for side, index in enumerate(tree.inputs[tree.first_input[leaf] : tree.first_input[leaf + 1]]):
+                for rank in range(code.slots.shape[1]):
+                    feature = code.weights[leaf, rank] * (after[index] - before[index]) * encoder.gains[index]
+                    if learning:
+                        field.slopes[code.slots[leaf, rank], side] += RATE * error * feature / energy
+                    else:
+                        energy += feature * feature
+    return error
+
+
+@kernel
+def _learn(
+    field: Field, encoder: Encoder, code: Code, inputs: Floats, rewards: Floats, row: int, random: RandomState
+) -> float:
+    """Fit the step that led to `row`, and then a few old ones. Return the first one's error."""
+    error = _fit(field, encoder, code, inputs[row - 1], inputs[row], rewards[row])
+    for _ in range(REPLAYED):
+        old = int(uniform(random) * len(rewards))
+        if not math.isnan(rewards[old]):
+            _fit(field, encoder, code, inputs[old - 1], inputs[old], rewards[old])
+    return error
+
+
+@kernel
+def _advise(
+    field: Field,
+    encoder: Encoder,
+    code: Code,
+    host: int,
+    models: Models,
+    scratch: Scratch,
+    heads: Heads,
+    values: Floats,
+    levels: Floats,
+    stakes: Floats,
+) -> None:
+    """Find the best `levels`, and the mean of |Bᵀ G| on the way there. Both are 0 on entry."""
+    encode_node(encoder, code, host, values)
+    field.effects[:] = 0
+    for motor in range(len(levels)):
+        for level in (-1.0, 1.0):
+            levels[motor] = level
+            world_model.predict(models, scratch, heads, code, host, encoder.tree.first_slot[host], values, levels)
+            for index in range(len(values)):
+                field.effects[motor, index] += level / 2 * scratch.outputs[index]
+        levels[motor] = 0
+    for iteration in range(ITERATIONS):
+        for index in range(len(values)):
+            field.point[index] = values[index]
+            for motor in range(len(levels)):
+                field.point[index] += levels[motor] * field.effects[motor, index]
+        _evaluate(field, encoder, code)
+        for motor in range(len(levels)):
+            slope = 0.0
+            for index in range(len(values)):
+                slope += field.effects[motor, index] * field.gradient[index]
+            levels[motor] += (np.sign(slope) - levels[motor]) / (iteration + 2)
+            stakes[motor] += abs(slope) / ITERATIONS
+
+
+class Progress(Stateful):
+    """Silent unless it foretells a reward much better than the last reward does."""
+
+    saved = ("slopes", "rewards", "errors", "random")
+
+    def __init__(self, anatomy: Anatomy, imagination: Imagination) -> None:
+        tree, sizes = anatomy.tree, anatomy.sizes
+        leaves = int((np.diff(tree.first_input) <= SMALL_LEAF).sum())
+        self.imagination = imagination
+        self.slopes = np.zeros((tree.first_slot[leaves], SMALL_LEAF), np.float32)
+        point, gradient = np.zeros((2, sizes.inputs), np.float32)
+        effects = np.zeros((sizes.motors, sizes.inputs), np.float32)
+        self.field = Field(self.slopes, leaves, point, gradient, effects)
+        self.rewards = np.full(anatomy.replay_ticks, np.nan, np.float32)  # of the step to each recollection
+        self.errors = np.zeros(2)  # its own, and that of the last reward
+        self.random = random_state(anatomy.seed, "progress")
+
+    def learn(self, observation: Observation, recollection: Recollection, *, follows: bool) -> None:
+        """Take in the tick that `recollection` has just stored. An ending's reward is not progress."""
+        rewards, row = self.rewards, observation.tick % len(self.rewards)
+        rewards[row] = rewards[(row + 1) % len(rewards)] = math.nan
+        change = observation.sensors - recollection.inputs[row - 1]
+        if not follows or observation.terminated or math.isnan(change.sum()):
+            return
+        rewards[row] = reward = observation.reward
+        dreams = self.imagination
+        error = _learn(
+            self.field, dreams.encoder, dreams.code, recollection.inputs, rewards[: recollection.filled], row,
+            self.random,
+        )  # fmt: skip
+        if not math.isnan(jump := reward - rewards.item(row - 1)):
+            self.errors += ((error**2, jump**2) - self.errors) / MEMORY_TICKS
+
+    def advise(self, values: Floats, out: Foresight) -> None:
+        """Fill the advice of `out`, for a command that will land on the inputs `values`."""
+        if self.errors[0] < TRUSTED * self.errors[1] and np.isfinite(values).all():
+            dreams = self.imagination
+            _advise(
+                self.field, dreams.encoder, dreams.code, dreams.host, dreams.models, dreams.scratch,
+                dreams.heads, values, out.advice, out.stakes,
+            )  # fmt: skip
