@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import multiprocessing
 import resource
 import subprocess
@@ -11,12 +12,14 @@ from collections.abc import Iterator
 from statistics import median
 from typing import Any
 
+import gymnasium
 import numpy as np
 
+from benchmarks.learners import Ogma
 from benchmarks.reference import Array, Reference
 from sapience_ros import Brain
 from sapience_ros.body.robot_file import load_robot
-from sapience_ros.brain import passes, pearl
+from sapience_ros.brain import passes
 from sapience_ros.brain.behavior_memory import BehaviorMemory
 from sapience_ros.brain.belief_network import BeliefNetwork
 from sapience_ros.brain.shapes import BodyShape, SensorShape
@@ -89,6 +92,15 @@ def beside_numpy(shape: BodyShape) -> str:
     return f"numba {ours:.3f} ms, NumPy {theirs:.3f} ms, {theirs / ours:.1f} times as fast"
 
 
+def beside_ogma(shape: BodyShape) -> str:
+    """Describe a tick with learning, of the brain and of AOgmaNeo, on the same images."""
+    ogma = Ogma(shape.sensors[0].shape, gymnasium.spaces.Box(-1, 1, (len(shape.motors),)), 0)
+    images = itertools.islice(scenes(shape), TICKS)
+    theirs = [timed(ogma.step, image, float(image[0]) / 255, False, False) for image in images]
+    ours = trained(shape)[1]
+    return f"Sapience {median(ours[TICKS // 2 :]):.2f} ms, AOgmaNeo {median(theirs[TICKS // 2 :]):.2f} ms"
+
+
 def goal_recall_cost() -> str:
     """Describe a tick of behaviour memory in the arena, while it learns and pursues."""
     robot = load_robot("arena")
@@ -114,6 +126,7 @@ def main() -> None:
             BodyShape(sensors=(lidar, SensorShape(shape=(2,), bearings=(1,))), motors=(0, 0)),
         ),
         ("belief pass, 4,096 inputs", beside_numpy, BodyShape(sensors=(camera(64),), motors=(0,))),
+        ("a tick, 4,096 inputs", beside_ogma, BodyShape(sensors=(camera(64),), motors=(0,))),
         *(
             (f"{side**2:,} inputs", tick_cost, BodyShape(sensors=(camera(side),), motors=(0,)))
             for side in (10, 32, 64, 100, 316)

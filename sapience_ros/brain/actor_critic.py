@@ -30,6 +30,7 @@ from sapience_ros.brain.signals import Floats
 CRITIC, BASELINE, FIRST_PREFERENCE = 0, 1, 2
 GREEDINESS = 0.7
 CURVE_RATE = 0.2  # most bodies answer a level almost linearly, so a curve needs more evidence
+HEED = 2.0
 IMITATION_RATE, IMITATION_MARGIN = 0.05, 0.3
 
 
@@ -87,7 +88,7 @@ def heed(learner: Learner, rule: Rule, advice: Floats, stakes: Floats) -> None:
     """Add a parabola that peaks at each motor's advised level, in the context that was just appraised."""
     for motor in range(learner.motors):
         first = learner.heads.first[motor]
-        pull = rule.impatience * stakes[motor] / _slope(learner, rule)
+        pull = HEED * rule.impatience * stakes[motor] / _slope(learner, rule)
         learner.out[first] += 2 * pull * advice[motor]
         learner.out[first + 1] -= pull
         learner.greedy[motor] = winner(learner.heads, motor, learner.out)

@@ -159,8 +159,7 @@ class BeliefNetwork(Region):
             self.progress.learn(observation, self.recollection, follows=follows)
         self.recollection.recall(self.encoder, self.code, tick, experience)
         if self.imagination and self.sizes.imagined:
-            starts = self.recollection.sample(self.sizes.imagined // 2, tick, self.random)
-            self.imagination.imagine(*starts, self.random, experience)
+            self.imagination.imagine(self.recollection, tick, self.random, experience)
         return experience
 
     def _foresee(self, observation: Observation) -> Foresight:

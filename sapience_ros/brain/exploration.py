@@ -15,6 +15,7 @@ from sapience_ros.brain.state import Stateful
 SHORTEST_SPAN_S, MEAN_SPAN_S, LONGEST_SPAN_S, LONGEST_SEARCH_S = 0.1, 0.3, 0.5, 3.0
 CURIOUS_SHARE, CURIOUS_SEARCH_SHARE = 0.25, 0.8
 OPTION_PROBE_SHARE = 0.2
+GENTLE = 0.3
 
 
 class Mode(IntEnum):
@@ -75,9 +76,12 @@ class Exploration(Stateful):
                 self.probed[self._discrete[int(uniform(self.random) * self._discrete.size)]] = True
             self.mode = int(Mode.PROBE if probes and self.probed.any() else Mode.GREEDY)
 
-    def probe(self, greedy: Floats, size: float) -> Floats:
-        """Return the greedy levels with noise on each continuous one, and now and then on one other."""
-        levels = greedy.copy()
+    def probe(self, greedy: Floats, *, gently: bool) -> Floats:
+        """Return the greedy levels with noise on each continuous one, and now and then on one other.
+
+        Under advice it probes `gently`: that is enough to keep the world model's motors apart.
+        """
+        levels, size = greedy.copy(), GENTLE if gently else 1.0
         for head, options in enumerate(self.heads.options):
             if not options:
                 levels[head] = min(max(greedy[head] + size * (2 * uniform(self.random) - 1), -1), 1)

@@ -12,6 +12,7 @@ from sapience_ros.brain.jit import RandomState, kernel, uniform
 from sapience_ros.brain.kernels import Code, new_code
 from sapience_ros.brain.levels import Heads, lay_out, random_level
 from sapience_ros.brain.passes import Encoder, encode_node, encode_nodes, novelty, write_code
+from sapience_ros.brain.recollection import Recollection
 from sapience_ros.brain.replay import CONTINUES, TERMINATES
 from sapience_ros.brain.settings import BeliefSettings
 from sapience_ros.brain.signals import Experience, Floats, Observation
@@ -20,6 +21,7 @@ from sapience_ros.brain.world_model import Models, Scratch
 
 LENGTH = 8
 SWITCH = 0.3  # the chance that a motor changes its level on a step
+REVISITED = 0.6  # once recollection is full
 FARTHEST = 3.0  # from the nearest kernel, in squared radii
 
 
@@ -87,17 +89,24 @@ def roll_out(
     trusted_error: float,
     starts: Floats,
     surprises: Floats,
+    revisited: float,
     random: RandomState,
     out: Rollouts,
 ) -> int:
     """Fill `out` with roll-outs from near `starts`, which are overwritten. Return their total length.
 
     One stops where the models have been wrong, where no kernel is near, or where episodes have ended
-    for no reason that it can predict.
+    for no reason that it can predict. A share, `revisited`, starts near any kernel of the host instead:
+    good behaviour stays away from danger, and what was learned there would fade.
     """
     first, step = encoder.tree.first_slot[host], 0
+    centres = encoder.kernels.centres[encoder.tree.first_centre[host] :]
     for start in range(len(starts)):
         values = starts[start]
+        if uniform(random) < revisited:
+            centre = int(uniform(random) * encoder.kernels.used[host])
+            for index in range(len(values)):
+                values[index] = centres[index * len(models.errors) + centre]
         for index in range(len(values)):
             if encoder.gains[index] > 0:  # up to a standard deviation away, to try states never met
                 values[index] += (uniform(random) - uniform(random)) / encoder.gains[index]
@@ -189,10 +198,12 @@ class Imagination(Stateful):
         )
         return np.asarray(values + self.scratch.outputs[:-1])
 
-    def imagine(self, starts: Floats, surprises: Floats, random: RandomState, out: Experience) -> None:
+    def imagine(self, recollection: Recollection, tick: int, random: RandomState, out: Experience) -> None:
         """Fill the imagined fields of `out` with roll-outs from remembered inputs."""
+        starts, surprises = recollection.sample(len(out.links) // 2, tick, random)
+        revisited = REVISITED * recollection.filled / len(recollection.ticks)
         rollouts = Rollouts(*(getattr(out, name) for name in Rollouts._fields))
         out.imagined = roll_out(
             self.encoder, self.code, self.host, self.models, self.scratch, self.endings,
-            self.heads, self.trusted_error, starts, surprises, random, rollouts,
+            self.heads, self.trusted_error, starts, surprises, revisited, random, rollouts,
         )  # fmt: skip

@@ -12,7 +12,18 @@ import numpy as np
 
 from sapience_ros.brain.jit import inlined, kernel
 from sapience_ros.brain.kernels import Code, Kernels, normalise, pick_lowest, release_slot
-from sapience_ros.brain.lanes import LANES, decay, gather, greater, lesser, peek, splice, spread, store, store_whole
+from sapience_ros.brain.lanes import (
+    LANES,
+    decay,
+    gather,
+    greater,
+    lesser,
+    peek,
+    splice,
+    spread,
+    store,
+    store_whole,
+)
 from sapience_ros.brain.signals import Floats
 from sapience_ros.brain.tree import Tree
 

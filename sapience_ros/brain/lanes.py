@@ -132,7 +132,9 @@ def splice(context: Any, head: Any, count: Any, tail: Any) -> Any:
     """Return the first `count` lanes of `head`, and the rest of `tail`."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        early = builder.icmp_signed("<", _INDICES(list(range(LANES))), _repeated(builder, _INDICES, arguments[1]))
+        early = builder.icmp_signed(
+            "<", _INDICES(list(range(LANES))), _repeated(builder, _INDICES, arguments[1])
+        )
         return builder.select(early, arguments[0], arguments[2])
 
     return _LANES(_LANES, types.int32, _LANES), generate
@@ -143,7 +145,10 @@ def count_below(context: Any, keys: Any, key: Any) -> Any:
     """Return how many of the first `BLOCK` of some uint32 keys are under one."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        block, data = ir.VectorType(ir.IntType(32), BLOCK), context.make_array(keys)(context, builder, arguments[0]).data
+        block, data = (
+            ir.VectorType(ir.IntType(32), BLOCK),
+            context.make_array(keys)(context, builder, arguments[0]).data,
+        )
         others = builder.load(builder.bitcast(data, block.as_pointer()), align=4)
         below = builder.icmp_unsigned("<", others, _repeated(builder, block, arguments[1]))
         return builder.ctpop(builder.bitcast(below, ir.IntType(BLOCK)))
@@ -206,7 +211,9 @@ def gather(array: Floats, indices: Ints, at: int) -> Lanes:
     """Return `array[indices[at:at + LANES]]`, with the last index repeated where they run out."""
     lanes = spread(0)
     for lane in range(LANES):
-        lanes = _with_lane(lanes, lane, array[np.uint32(indices[np.uint32(min(at + lane, len(indices) - 1))])])
+        lanes = _with_lane(
+            lanes, lane, array[np.uint32(indices[np.uint32(min(at + lane, len(indices) - 1))])]
+        )
     return lanes
 
 

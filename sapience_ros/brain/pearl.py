@@ -124,7 +124,9 @@ def send_down(tree: Tree, kernels: Kernels, code: Code, evidence: Floats, priors
 
 
 @inlined
-def _send_to(tree: Tree, kernels: Kernels, code: Code, child: int, used: int, width: int, priors: Floats) -> None:
+def _send_to(
+    tree: Tree, kernels: Kernels, code: Code, child: int, used: int, width: int, priors: Floats
+) -> None:
     start, slots, sums = tree.first_slot[child], code.slots[child], spread(0)
     table, message = tree.first_table[child] - start * width, code.downward
     for at in range(0, used, LANES):
@@ -152,7 +154,9 @@ def _dot(counts: Floats, row: int, message: Floats, used: int) -> float:
 
 
 @kernel
-def _believe_prior(tree: Tree, kernels: Kernels, code: Code, node: int, priors: Floats, belief: Floats) -> None:
+def _believe_prior(
+    tree: Tree, kernels: Kernels, code: Code, node: int, priors: Floats, belief: Floats
+) -> None:
     first, scores = tree.first_slot[node], code.scores[: kernels.used[node]]
     for state in range(len(scores)):
         scores[state] = -priors[first + state]

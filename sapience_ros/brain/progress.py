@@ -113,7 +113,9 @@ def _advise(
     for motor in range(len(levels)):
         for level in (-1.0, 1.0):
             levels[motor] = level
-            world_model.predict(models, scratch, heads, code, host, encoder.tree.first_slot[host], values, levels)
+            world_model.predict(
+                models, scratch, heads, code, host, encoder.tree.first_slot[host], values, levels
+            )
             for index in range(len(values)):
                 field.effects[motor, index] += level / 2 * scratch.outputs[index]
         levels[motor] = 0

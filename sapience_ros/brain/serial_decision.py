@@ -46,8 +46,6 @@ from sapience_ros.brain.signals import (
 from sapience_ros.brain.working_memory import Gate
 
 STRETCH = 32
-HEED = 2
-DITHER = 0.3
 IMAGINED_TICKS = 32
 CURIOSITY_HORIZON_S = 10.0
 MOST_CURIOSITY = 0.5
@@ -139,7 +137,7 @@ class SerialDecision(Region):
             appraise(self.learner, rule, *context)
         self._advised = self.anatomy.advised and self.profile.harmless and bool(foresight.stakes.any())
         if self._advised:
-            heed(self.learner, rule, foresight.advice, HEED * foresight.stakes)
+            heed(self.learner, rule, foresight.advice, foresight.stakes)
         greedy = self.learner.greedy.copy()
         if self._its_turn(observation) or observation.gap:
             self.chosen[:] = self._choose(observation, context, rule)
@@ -200,7 +198,7 @@ class SerialDecision(Region):
         if not learning:
             return levels
         if exploration.mode == Mode.PROBE:
-            levels = exploration.probe(levels, DITHER if self._advised else 1.0)
+            levels = exploration.probe(levels, gently=self._advised)
         elif exploration.mode == Mode.HOLD:
             levels = exploration.held.copy()
         elif exploration.mode == Mode.CURIOUS:

@@ -100,7 +100,7 @@ class SerialSettings(Strict):
         10.0, gt=0, le=1e6, description="Exploratory spans fall to a quarter in this time."
     )
     fewest_spans: float = Field(
-        0.003, ge=0, le=1, description="The share of time that spans never fall below."
+        0.0005, ge=0, le=1, description="The share of time that spans never fall below."
     )
     probes_s: float = Field(
         200.0, gt=0, le=1e6, description="Noisy probing ticks fall to a half in this time."
