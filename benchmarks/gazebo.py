@@ -8,7 +8,7 @@ from benchmarks.peers import FIRST_SEED
 from sapience_ros import Brain
 from sapience_ros.body.robot_file import load_robot
 from sapience_ros.cli.evaluation import attempt
-from sapience_ros.experiments.competence import competent
+from sapience_ros.worlds.competence import competent
 from sapience_ros.worlds.tasks import RobotTask
 
 CAP_TICKS, TRANSFER_TICKS, TRANSFER_ATTEMPTS = 15_000, 8000, 30

@@ -22,9 +22,9 @@ from sapience_ros.brain.jit import Doubles
 from sapience_ros.brain.settings import Settings
 from sapience_ros.cli.evaluation import attempt
 from sapience_ros.experiments import trial
-from sapience_ros.experiments.competence import competent
 from sapience_ros.experiments.revisiting import Room
 from sapience_ros.worlds.arena import Arena
+from sapience_ros.worlds.competence import competent
 from sapience_ros.worlds.gazebo.worlds import TRACK_M
 from sapience_ros.worlds.simulation import Simulation
 from sapience_ros.worlds.tasks import RobotTask

@@ -9,7 +9,7 @@ from typing import Any
 import gymnasium
 
 from sapience_ros.body.robot_file import load_robot
-from sapience_ros.experiments.competence import competent
+from sapience_ros.worlds.competence import competent
 from sapience_ros.worlds.robot_env import RobotEnv
 
 WARM_UP_STEPS = 100

@@ -21,8 +21,8 @@ from sapience_ros.body.robot_file import load_robot
 from sapience_ros.body.simulator import Simulator
 from sapience_ros.brain.signals import Executed, Observation
 from sapience_ros.cli.evaluation import attempt
-from sapience_ros.experiments.competence import competent
 from sapience_ros.worlds.bags import Bag, BagTask
+from sapience_ros.worlds.competence import competent
 from sapience_ros.worlds.drivers import DriverTask, demonstrator
 from sapience_ros.worlds.tasks import RobotTask
 

@@ -2,7 +2,7 @@
 # Sent as the data of a std_msgs/Float32MultiArray, field after field. docs/topics.md gives the header
 # and the sizes in brackets.
 
-# 1 if the last two fields are in use. With no delay, or no world model, act on the belief itself.
+# 1 if slots and weights are in use. With no delay, or no world model, act on the belief itself.
 float32 predicted
 
 # The ticks that a command waits before it acts. Credit a step to the command sent that much earlier.
@@ -16,3 +16,9 @@ float32[] slots
 
 # [code] As in Belief, without priors.
 float32[] weights
+
+# [motors] The levels that are expected to earn the most on that tick.
+float32[] advice
+
+# [motors] The reward that hangs on each of them. All 0 where there is no advice.
+float32[] stakes

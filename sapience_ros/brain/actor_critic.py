@@ -179,11 +179,12 @@ def sweep_randomly(
     learner: Learner,
     rule: Rule,
     steps: Steps,
+    first: int,
     filled: int,
     stretches: int,
     length: int,
     random: RandomState,
 ) -> None:
-    """Sweep some random stretches of the first `filled` rows."""
+    """Sweep some random stretches of the `filled` rows from `first` on."""
     for _ in range(stretches):
-        sweep(learner, rule, steps, int(uniform(random) * filled), min(length, filled))
+        sweep(learner, rule, steps, first + int(uniform(random) * filled), min(length, filled))

@@ -174,6 +174,7 @@ class BeliefNetwork(Region):
             passes.write_code(self.tree, self.imagination.code, foresight.slots, foresight.weights)
             foresight.predicted = bool(np.isfinite(values).all())
         if self.progress:
+            self.progress.correct(self.pending.landed(observation, self.delay))
             self.progress.advise(values, foresight)
         return foresight
 

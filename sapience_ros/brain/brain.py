@@ -27,6 +27,7 @@ from sapience_ros.brain.errors import SapienceError, explain, nearest
 from sapience_ros.brain.jit import Doubles
 from sapience_ros.brain.migrations import open_checkpoint
 from sapience_ros.brain.priority import arbitrate, report
+from sapience_ros.brain.serial_decision import SerialDecision
 from sapience_ros.brain.settings import Settings
 from sapience_ros.brain.shapes import BodyShape
 from sapience_ros.brain.signals import LARGEST, Executed, Floats, MotorCommand, Observation, Source
@@ -65,6 +66,7 @@ class Brain:
         self.signals: dict[str, Any] = {topic: kind(self.sizes) for topic, kind in TOPICS.items()}
         self.ticks = 0
         self.learning = True
+        self._reward = ""
         self._absent = Checkpoint(self.manifest(), {})  # what was learned by regions that are not running
 
     @classmethod
@@ -150,6 +152,11 @@ class Brain:
         del self.regions[region]
         self.signals.update({topic: TOPICS[topic](self.sizes) for topic in written_by(region)})
 
+    def forget_rewards(self) -> None:
+        """Say that the reward has changed. It keeps its skills, and relearns from new steps alone."""
+        if isinstance(region := self.regions.get("serial_decision"), SerialDecision):
+            region.forget_rewards()
+
     def record_goal(self, name: str | None = None) -> Floats:
         """Return the newest observation as a goal. With a name it is also kept, in checkpoints too."""
         if self.signals["observation"].tick < 0:
@@ -207,6 +214,7 @@ class Brain:
             settings=self.anatomy.settings,
             actions=self.actions,
             learning=self.learning,
+            reward=self._reward,
         )
 
     def checkpoint(self) -> Checkpoint:
@@ -233,7 +241,7 @@ class Brain:
         """Return the brain in a checkpoint. A region that has never run starts afresh."""
         manifest = checkpoint.manifest
         brain = cls(manifest.shape, manifest.settings, manifest.seed, manifest.actions)
-        brain.ticks, brain.learning = manifest.ticks, manifest.learning
+        brain.ticks, brain.learning, brain._reward = manifest.ticks, manifest.learning, manifest.reward
         for name, region in brain.regions.items():
             if name in checkpoint.parts:
                 region.restore(checkpoint.arrays(name))

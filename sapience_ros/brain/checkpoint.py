@@ -41,6 +41,7 @@ class Manifest(Strict):
     settings: Settings
     actions: ActionSpace
     learning: bool = True
+    reward: str = ""  # the terms of the robot file that it learned under, if it is known
     parts: tuple[str, ...] = ()
     older: dict[str, NonNegativeInt] = Field({})  # the ticks of each part that is from another tick
 

@@ -18,6 +18,7 @@ MEMORY_TICKS = 3000
 REFIT_TICKS = 50
 OUTLIER = 3.0
 EVIDENCE, LEAD = 8.0, 2.5
+FLUKE = 24.0  # chance gives one slope such a t² once in a million fits
 
 
 class Pending(Stateful):
@@ -98,8 +99,8 @@ class DelayEstimate(Stateful):
             _accumulate(self.sums, step, len(values), self.count)
             self.change[:] = step[-len(values) :]
             if self.count % REFIT_TICKS == 0 and self.count > 1.5 * len(step):
-                scores = self._scores()
-                if scores.max() > max(EVIDENCE, LEAD * scores[self.ticks]):
+                scores, chance = self._scores(), 1 + FLUKE / (len(values) * self.motors)
+                if scores.max() > max(EVIDENCE, chance, LEAD * scores[self.ticks]):
                     self.ticks = int(scores.argmax())
 
     def _scores(self) -> Doubles:

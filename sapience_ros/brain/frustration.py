@@ -63,6 +63,10 @@ class Frustration(Stateful):
         self.trace = np.zeros(rows, np.float32)
         self.stuck_s = 0.0
         self.usual, self.whims, self.strengths = np.zeros((3, anatomy.sizes.motors), np.float32)
+        self.forget_rewards()
+
+    def forget_rewards(self) -> None:
+        """Know nothing of what rate of reward is poor."""
         self.rate, self.best, self.worst = math.nan, -math.inf, math.inf
 
     @property

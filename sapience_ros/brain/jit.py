@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 Ints = NDArray[np.int32]
 Longs = NDArray[np.int64]
 Doubles = NDArray[np.float64]
+Index = int | np.int64  # a kernel is compiled anew for each plain constant that it is called with
 RandomState = NDArray[np.uint64]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -33,7 +34,7 @@ def kernel(function: Function) -> Function:
 
 
 def inlined(function: Function) -> Function:
-    """Compile a kernel into each of its callers. Passing a tuple of arrays costs more than a small node does."""
+    """Compile a kernel into its callers. Passing a tuple of arrays costs more than a small node does."""
     return cast("Function", _compiled(forceinline=True)(function))
 
 

@@ -86,7 +86,7 @@ def new_code(tree: Tree, active: int) -> Code:
 def pick_lowest(code: Code, node: int, visits: Floats, first: int, used: int) -> int:
     """Put the node's live slots of lowest score in `code.slots`, and return how many there are.
 
-    `code.best` gets their scores in rising order and then the runner-up's, padded with infinity.
+    Its row of `code.best` gets their scores in rising order and then the runner-up's, padded with infinity.
 
     Each score's leading bits and its index are packed into a key that sorts the same way, to within
     0.05%. Sorting is then counts and minima over integers: vector code with no branches.
@@ -113,7 +113,7 @@ def _sort_block(keys: Keys, used: int, lowest: Keys) -> int:
     """Put the keys of one block in `lowest`, in order, and return how many there are."""
     for index in range(used):
         lowest[count_below(keys, keys[index])] = keys[index]
-    return np.int64(count_below(keys, NO_KEY)) if used else 0
+    return int(count_below(keys, NO_KEY)) if used else 0
 
 
 @kernel

@@ -34,7 +34,7 @@ CROWDED = 0.2
 
 @inlined
 def match_leaf(tree: Tree, kernels: Kernels, code: Code, leaf: int, values: Floats, gains: Floats) -> None:
-    """Find a leaf's best kernels. A NaN input is left out of the distance; with no other, all scores are infinite."""
+    """Find a leaf's best kernels. A NaN input is left out; with only those, the best score is infinite."""
     first, used = tree.first_slot[leaf], kernels.used[leaf]
     capacity = tree.first_slot[leaf + 1] - first
     inputs = tree.inputs[tree.first_input[leaf] : tree.first_input[leaf + 1]]
@@ -55,7 +55,7 @@ def match_leaf(tree: Tree, kernels: Kernels, code: Code, leaf: int, values: Floa
 
 @inlined
 def weigh_leaf(code: Code, leaf: int, sharpness: float, evidence: Floats) -> None:
-    """Write a matched leaf's likelihood into `code`: exp(-sharpness s) times the virtual evidence, normalised.
+    """Write a matched leaf's likelihood into `code`: exp(-sharpness s) × virtual evidence, normalised.
 
     The runner-up's likelihood is taken off each, so a kernel fades to 0 before it leaves the code.
     """

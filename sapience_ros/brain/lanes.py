@@ -13,20 +13,21 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core.cgutils import get_or_insert_function
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
 
 from sapience_ros.brain.jit import Ints, inlined
 from sapience_ros.brain.signals import Floats
 
 LANES, BLOCK = 8, 32
 Lanes = Any
+intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = extending.intrinsic
 
 _VECTOR, _INDICES = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(ir.IntType(32), LANES)
 
 
-class _LanesType(types.Type):
+class _LanesType(types.Type):  # type: ignore[misc]
     pass
 
 
@@ -60,8 +61,7 @@ def _pairwise(emit: Callable[[Any, Any, Any], Any]) -> Callable[[Lanes, Lanes], 
 
         return _LANES(left, right), generate
 
-    operation: Callable[[Lanes, Lanes], Lanes] = intrinsic(typed)
-    return operation
+    return intrinsic(typed)
 
 
 def _define(instruction: str, *symbols: Any) -> None:

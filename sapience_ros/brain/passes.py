@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sapience_ros.brain.jit import inlined, kernel
+from sapience_ros.brain.jit import Index, inlined, kernel
 from sapience_ros.brain.kernels import Code, Kernels, claim_slot, normalise, pick_lowest
 from sapience_ros.brain.kmer import match_leaf, place_kernel, refine_leaf, weigh_leaf
 from sapience_ros.brain.pearl import believe, count_together, encode_parent, scale_column, send_down
@@ -44,7 +44,7 @@ def _take_suggestion(encoder: Encoder, code: Code, leaf: int) -> None:
 
 
 @kernel
-def encode_nodes(encoder: Encoder, code: Code, first: int, end: int, values: Floats) -> None:
+def encode_nodes(encoder: Encoder, code: Code, first: Index, end: int, values: Floats) -> None:
     """Write the likelihoods of a range of nodes into `code`, which must hold their children's.
 
     The leaves take two short loops, which the processor overlaps better than one long one.
@@ -63,7 +63,7 @@ def encode_nodes(encoder: Encoder, code: Code, first: int, end: int, values: Flo
 
 @inlined
 def encode_node(encoder: Encoder, code: Code, node: int, values: Floats) -> None:
-    """Do so for one node."""
+    """Write one node's likelihood into `code`."""
     encode_nodes(encoder, code, node, node + 1, values)
 
 

@@ -16,8 +16,19 @@ import numpy as np
 from sapience_ros.brain.jit import inlined, kernel
 from sapience_ros.brain.kernels import Code, Kernels, normalise, pick_lowest
 from sapience_ros.brain.lanes import (
-    LANES, entropy_term, gather, greater, load, load_whole, peek, splice, spread, store, store_whole, total,
-)  # fmt: skip
+    LANES,
+    entropy_term,
+    gather,
+    greater,
+    load,
+    load_whole,
+    peek,
+    splice,
+    spread,
+    store,
+    store_whole,
+    total,
+)
 from sapience_ros.brain.signals import Floats
 from sapience_ros.brain.tree import Tree
 
@@ -111,22 +122,21 @@ def send_down(tree: Tree, kernels: Kernels, code: Code, evidence: Floats, priors
 
     A leaf that has evidence gets it only for the kernels in its code, since no other can be believed.
     """
-    width, product = tree.first_message[1], code.scores
     for node in range(len(tree.parent), tree.leaves - 1, -1):
         first, used = tree.first_slot[node], kernels.used[node]
         for at in range(0, used, LANES):
             lanes = load(priors, first + at, used - at) * load(evidence, first + at, used - at)
             for child in _children(tree, node):
                 lanes *= load_whole(code.messages[child], at)
-            store_whole(product, at, lanes)
+            store_whole(code.scores, at, lanes)
         for child in _children(tree, node):
-            _send_to(tree, kernels, code, child, used, width, priors)
+            _send_to(tree, kernels, code, child, priors)
 
 
 @inlined
-def _send_to(
-    tree: Tree, kernels: Kernels, code: Code, child: int, used: int, width: int, priors: Floats
-) -> None:
+def _send_to(tree: Tree, kernels: Kernels, code: Code, child: int, priors: Floats) -> None:
+    """Write one child's π, from the product of all that its parent has heard, which is in `code.scores`."""
+    used, width = kernels.used[tree.parent[child]], tree.first_message[1]
     start, slots, sums = tree.first_slot[child], code.slots[child], spread(0)
     table, message = tree.first_table[child] - start * width, code.downward
     for at in range(0, used, LANES):
@@ -141,16 +151,16 @@ def _send_to(
             slot = np.uint32(slots[rank])
             priors[slot] = scale * _dot(kernels.counts, table + slot * width, message, used) + floor
     else:
-        for slot in range(start, start + kernels.used[child]):
-            priors[slot] = scale * _dot(kernels.counts, table + slot * width, message, used) + floor
+        for every in range(start, start + kernels.used[child]):
+            priors[every] = scale * _dot(kernels.counts, table + every * width, message, used) + floor
 
 
 @inlined
-def _dot(counts: Floats, row: int, message: Floats, used: int) -> float:
+def _dot(counts: Floats, row: int, message: Floats, used: int) -> np.float32:
     sums = peek(counts, row) * load_whole(message, 0)
     for at in range(LANES, used, LANES):
         sums += peek(counts, row + at) * load_whole(message, at)
-    return total(sums)
+    return np.float32(total(sums))
 
 
 @kernel

@@ -32,8 +32,10 @@ from sapience_ros.brain.world_model import Models, Scratch
 SMALL_LEAF = 2  # inputs
 RATE, REPLAYED = 0.3, 4
 MEMORY_TICKS = 300
-TRUSTED = 0.5  # its squared error, beside that of expecting the last reward again
+TRUSTED = 0.3  # its squared error, beside that of expecting the last reward or the mean one
+PROVEN = 0.15  # the share of its memory that must have filled
 ITERATIONS = 8
+CORRECTING, KEPT = 0.8, 0.97
 
 
 class Field(NamedTuple):
@@ -44,6 +46,7 @@ class Field(NamedTuple):
     point: Floats
     gradient: Floats
     effects: Floats  # (motors, inputs): Bᵀ
+    correction: Floats  # what the last few steps have shown it to lack
 
 
 @kernel
@@ -109,8 +112,9 @@ def _advise(
 ) -> None:
     """Find the best `levels`, and the mean of |Bᵀ G| on the way there. Both are 0 on entry."""
     encode_node(encoder, code, host, values)
-    field.effects[:] = 0
     for motor in range(len(levels)):
+        for index in range(len(values)):
+            field.effects[motor, index] = field.correction[motor, index]
         for level in (-1.0, 1.0):
             levels[motor] = level
             world_model.predict(
@@ -134,9 +138,9 @@ def _advise(
 
 
 class Progress(Stateful):
-    """Silent unless it foretells a reward much better than the last reward does."""
+    """Silent unless it foretells a reward much better than a simple guess does."""
 
-    saved = ("slopes", "rewards", "errors", "random")
+    saved = ("slopes", "rewards", "record", "random", "correction", "before")
 
     def __init__(self, anatomy: Anatomy, imagination: Imagination) -> None:
         tree, sizes = anatomy.tree, anatomy.sizes
@@ -144,11 +148,18 @@ class Progress(Stateful):
         self.imagination = imagination
         self.slopes = np.zeros((tree.first_slot[leaves], SMALL_LEAF), np.float32)
         point, gradient = np.zeros((2, sizes.inputs), np.float32)
-        effects = np.zeros((sizes.motors, sizes.inputs), np.float32)
-        self.field = Field(self.slopes, leaves, point, gradient, effects)
+        effects, self.correction = np.zeros((2, sizes.motors, sizes.inputs), np.float32)
+        self.before = np.full(sizes.inputs, np.nan, np.float32)
+        self.field = Field(self.slopes, leaves, point, gradient, effects, self.correction)
         self.rewards = np.full(anatomy.replay_ticks, np.nan, np.float32)  # of the step to each recollection
-        self.errors = np.zeros(2)  # its own, and that of the last reward
+        self.record = np.zeros(5)  # recent means of 1, r, r², the square of r's jump, and of the error
         self.random = random_state(anatomy.seed, "progress")
+
+    @property
+    def trusted(self) -> bool:
+        """Whether the reward has shown itself to be progress."""
+        weight, mean, square, jump, error = self.record.tolist()
+        return bool(weight > PROVEN and error < TRUSTED * min(jump, square - mean**2 / weight))
 
     def learn(self, observation: Observation, recollection: Recollection, *, follows: bool) -> None:
         """Take in the tick that `recollection` has just stored. An ending's reward is not progress."""
@@ -164,11 +175,29 @@ class Progress(Stateful):
             self.random,
         )  # fmt: skip
         if not math.isnan(jump := reward - rewards.item(row - 1)):
-            self.errors += ((error**2, jump**2) - self.errors) / MEMORY_TICKS
+            self.record += ((1, reward, reward**2, jump**2, error**2) - self.record) / MEMORY_TICKS
+
+    def correct(self, landed: Observation) -> None:
+        """Mend B from the step just taken, by Broyden's rule.
+
+        Where B is wrong, the advice would swing to and fro for ever. The correction fades within seconds,
+        and is no part of learning, so a frozen brain makes it too.
+        """
+        if not self.trusted:
+            return
+        levels = landed.physical
+        missed = landed.sensors - self.imagination.predict(self.before, levels) - levels @ self.correction
+        if landed.gap or not math.isfinite(missed.sum()):
+            self.correction[:] = 0
+        else:
+            self.correction[:] = KEPT * self.correction + CORRECTING / (1 + levels @ levels) * np.outer(
+                levels, missed
+            )
+        self.before[:] = landed.sensors
 
     def advise(self, values: Floats, out: Foresight) -> None:
         """Fill the advice of `out`, for a command that will land on the inputs `values`."""
-        if self.errors[0] < TRUSTED * self.errors[1] and np.isfinite(values).all():
+        if self.trusted and np.isfinite(values).all():
             dreams = self.imagination
             _advise(
                 self.field, dreams.encoder, dreams.code, dreams.host, dreams.models, dreams.scratch,

@@ -44,12 +44,12 @@ def new_steps(capacity: int, width: int, heads: int) -> Steps:
 class RealSteps(Stateful):
     """The latest ticks, each in the row of its number, so that the belief network can refresh them."""
 
-    saved = ("steps", "ticks", "filled", "endings", "endings_seen")
+    saved = ("steps", "ticks", "first", "filled", "endings", "endings_seen")
 
     def __init__(self, capacity: int, width: int, heads: int) -> None:
         self.steps = new_steps(capacity, width, heads)
         self.ticks = np.full(capacity, -1, np.int64)
-        self.filled = 0
+        self.first = self.filled = 0  # the rows in use, going round the ring
         self.endings = np.zeros(REMEMBERED_ENDINGS, np.int64)
         self.endings_seen = 0
 
@@ -60,7 +60,7 @@ class RealSteps(Stateful):
         steps.curiosity[row], self.ticks[row] = curiosity, observation.tick
         steps.links[row] = steps.links[row - 1] = BREAKS
         steps.taught[row] = False
-        self.filled = max(self.filled, row + 1)
+        self.filled = max(self.filled, (row - self.first) % len(self.ticks) + 1)
         if linked and self.ticks[row - 1] == observation.tick - 1:
             steps.links[row - 1] = TERMINATES if observation.terminated else CONTINUES
             steps.rewards[row - 1] = observation.reward
@@ -70,6 +70,11 @@ class RealSteps(Stateful):
                 self.endings[self.endings_seen % REMEMBERED_ENDINGS] = row
                 self.endings_seen += 1
         return row
+
+    def clear(self) -> None:
+        """Forget every step."""
+        self.first, self.filled, self.endings_seen = int(self.ticks.max() + 1) % len(self.ticks), 0, 0
+        self.ticks[:], self.steps.links[:], self.steps.taught[:] = -1, BREAKS, False
 
     def refresh(self, experience: Experience, gains: Floats) -> None:
         """Replace the codes of the ticks that were recalled."""
@@ -93,6 +98,10 @@ class ImaginedSteps(Stateful):
     def __init__(self, capacity: int, width: int, motors: int) -> None:
         self.steps = new_steps(capacity, width, motors)
         self.stored = 0
+
+    def clear(self) -> None:
+        """Forget every step."""
+        self.steps.links[:], self.stored = BREAKS, 0
 
     @property
     def filled(self) -> int:

@@ -135,7 +135,8 @@ class SerialDecision(Region):
         if foresight.predicted:
             self.contexts.fill(context := self.ahead, foresight, history, cells, trend)
             appraise(self.learner, rule, *context)
-        self._advised = self.anatomy.advised and self.profile.harmless and bool(foresight.stakes.any())
+        self._advised = self.profile.dense and self.profile.harmless and bool(foresight.stakes.any())
+        self._advised &= self.anatomy.advised
         if self._advised:
             heed(self.learner, rule, foresight.advice, foresight.stakes)
         greedy = self.learner.greedy.copy()
@@ -182,6 +183,13 @@ class SerialDecision(Region):
         reinforce(self.learner, rule, *self.before, landed.taken, self._released, merit)
         if self._its_turn(observation):
             self._replay(row, experience, rule)
+
+    def forget_rewards(self) -> None:
+        """Keep the policy, but drop the steps that another reward paid for, and explore as if young."""
+        self.real.clear()
+        self.imagined.clear()
+        self.profile, self.exploration.age = RewardProfile(), 0
+        self.frustration.forget_rewards()
 
     def _its_turn(self, observation: Observation) -> bool:
         return observation.tick % max(round(self.anatomy.ticks(self.settings.period_s)), 1) == 0
@@ -238,15 +246,15 @@ class SerialDecision(Region):
             sweep(*main, real.steps, newest, min(STRETCH // 2, real.filled))
             if real.endings_seen and uniform(random) < 0.5:
                 sweep(*main, real.steps, real.ending(uniform(random)), min(STRETCH, real.filled))
-            sweep_randomly(*main, real.steps, real.filled, real_stretches, STRETCH, random)
-            sweep_randomly(*other, real.steps, real.filled, 1, STRETCH, random)
+            sweep_randomly(*main, real.steps, real.first, real.filled, real_stretches, STRETCH, random)
+            sweep_randomly(*other, real.steps, real.first, real.filled, 1, STRETCH, random)
         else:
             sweep(self.explorer, curious, real.steps, newest, 1)
         if count:
             imagined = self.imagined
             sweep(*main, imagined.steps, imagined.store(experience), count - 1)
             imagined_stretches = int(3 * stretches * self.imagined_share)
-            sweep_randomly(*main, imagined.steps, imagined.filled, imagined_stretches, STRETCH, random)
+            sweep_randomly(*main, imagined.steps, 0, imagined.filled, imagined_stretches, STRETCH, random)
 
     def _rule(self) -> Rule:
         settings, dense = self.settings, self.profile.dense

@@ -67,6 +67,6 @@ def _exercise(brain: Brain) -> None:
     network = brain.regions["belief_network"]
     assert isinstance(network, BeliefNetwork)
     if network.progress:
-        network.progress.errors[:] = 0, 1
+        network.progress.record[:] = 1, 0, 1, 1, 0
     memory.trends.needed, brain.learning = True, False
     brain.step(place(0))

@@ -17,10 +17,11 @@ from sapience_ros.body.robot import Robot
 from sapience_ros.body.robot_file import load_robot
 from sapience_ros.brain.brain import Brain
 from sapience_ros.cli.evaluation import attempt
-from sapience_ros.cli.training import RECENT, summary
+from sapience_ros.cli.training import summary
 from sapience_ros.runs.folder import RunFolder
 from sapience_ros.runs.journal import ATTEMPTS, read_journal
 from sapience_ros.worlds import arena
+from sapience_ros.worlds.competence import RECENT
 from sapience_ros.worlds.tasks import RobotTask
 
 PATHS = 8

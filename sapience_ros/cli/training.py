@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import signal
 import time
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from statistics import fmean
 from typing import Any
@@ -17,10 +16,10 @@ from sapience_ros.brain.checkpoint import Manifest
 from sapience_ros.brain.warm_up import warm_up
 from sapience_ros.runs.folder import RunFolder
 from sapience_ros.runs.journal import ATTEMPTS, BLOCK_TICKS, Journal, Row, read_journal
+from sapience_ros.worlds.competence import RECENT, competent
 from sapience_ros.worlds.tasks import Task
 
 CHECKPOINT_S = 60.0
-RECENT, NEEDED = 20, 18
 
 
 def recent(attempts: Sequence[Row]) -> str:
@@ -33,10 +32,10 @@ def recent(attempts: Sequence[Row]) -> str:
 
 def competent_at(attempts: Sequence[Row]) -> int | None:
     """Return the tick at which 18 of the last 20 attempts had first succeeded."""
-    window: deque[bool] = deque(maxlen=RECENT)
+    scores = []
     for attempt in attempts:
-        window.append(attempt["outcome"] > 0)
-        if len(window) == RECENT and sum(window) >= NEEDED:
+        scores.append(float(attempt["outcome"] > 0))
+        if competent(scores, None):
             return int(attempt["tick"])
     return None
 

@@ -3,17 +3,10 @@
 from __future__ import annotations
 
 import itertools
-from statistics import fmean
 
 from sapience_ros.brain.brain import Brain
 from sapience_ros.experiments.trial import Env, play
-
-
-def competent(scores: list[float], threshold: float | None) -> bool:
-    """Whether the last 10 returns reach a threshold or, with none, 18 of the last 20 attempts succeeded."""
-    if threshold is None:
-        return len(scores) >= 20 and sum(scores[-20:]) >= 18
-    return len(scores) >= 10 and fmean(scores[-10:]) >= threshold
+from sapience_ros.worlds.competence import competent
 
 
 def steps_to_competence(brain: Brain, env: Env, seed: int, threshold: float | None, cap: int) -> int:

@@ -19,13 +19,17 @@ LONGEST_WAIT = 10
 MODELS = {"TD": "td", "PVLV": "pvlv"}
 
 
+def _watcher(views: Discrete | MultiDiscrete, model: str, seed: int) -> Brain:
+    settings = {"serial_decision": {"dopamine": model, "sparse_horizon_s": 1.0, "dense_horizon_s": 1.0}}
+    return Brain.for_spaces(views, Discrete(1), seed, settings)
+
+
 class Subject:
     """A whole brain that can only watch. It sees a cue and the time since the cue came on."""
 
     def __init__(self, model: str, seed: int) -> None:
         views = MultiDiscrete([2, LONGEST_WAIT + 2])
-        settings = {"serial_decision": {"dopamine": model, "sparse_horizon_s": 1.0, "dense_horizon_s": 1.0}}
-        self.brain = Brain.for_spaces(views, Discrete(1), seed, settings)
+        self.brain = _watcher(views, model, seed)
         self.random = np.random.default_rng(seed)
 
     def trial(self, wait: int = WAIT, *, cued: bool = True, reward: float = 1.0) -> list[float]:
@@ -108,9 +112,8 @@ def _phenomena() -> dict[str, tuple[list[float], list[float]]]:
 
 def _chain(model: str) -> list[float]:
     """Return the dopamine on entering each state of a corridor that ends in a reward, once trained."""
-    settings = {"serial_decision": {"dopamine": model, "sparse_horizon_s": 1.0, "dense_horizon_s": 1.0}}
     brain, random, trace = (
-        Brain.for_spaces(Discrete(7), Discrete(1), 1000, settings),
+        _watcher(Discrete(7), model, 1000),
         np.random.default_rng(0),
         [],
     )

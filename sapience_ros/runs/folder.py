@@ -15,11 +15,13 @@ from sapience_ros.brain.anatomy import Anatomy
 from sapience_ros.brain.checkpoint import (
     Checkpoint,
     Manifest,
+    pack,
     replacing,
     write_checkpoint,
 )
 from sapience_ros.brain.errors import SapienceError
 from sapience_ros.brain.migrations import open_checkpoint
+from sapience_ros.brain.serial_decision import SerialDecision
 from sapience_ros.brain.spaces import ActionSpace
 
 KEPT_CHECKPOINTS = 3
@@ -29,7 +31,22 @@ def new_manifest(robot: Robot, seed: int) -> Manifest:
     """Return the manifest of a robot's brain before its first tick."""
     shape = robot.shape()
     actions = ActionSpace.of_levels(len(shape.motors))
-    return Manifest(ticks=0, seed=seed, shape=shape, settings=robot.brain, actions=actions)
+    terms = sorted(term.model_dump_json(exclude_defaults=True) for term in robot.reward.terms.values())
+    return Manifest(
+        ticks=0, seed=seed, shape=shape, settings=robot.brain, actions=actions, reward=",".join(terms)
+    )
+
+
+def _open(path: Path, reward: str) -> Checkpoint:
+    """Open a checkpoint, less the replay that it gathered under another reward."""
+    checkpoint, name = open_checkpoint(path), "serial_decision"
+    old = checkpoint.manifest
+    if reward and old.reward not in ("", reward) and name in checkpoint.parts:
+        region, arrays = SerialDecision(Anatomy(old.shape, old.settings, old.seed)), checkpoint.arrays(name)
+        region.restore(arrays)
+        region.forget_rewards()
+        checkpoint.parts[name] = pack(arrays | region.state())
+    return checkpoint
 
 
 def default_folder(task: str, *, simulated: bool, namespace: str = "sapience") -> Path:
@@ -82,21 +99,21 @@ class RunFolder:
         """Return how many ticks the newest checkpoint has lived, or 0 if there is none."""
         return max((int(path.stem) for path in self.checkpoints()), default=0)
 
-    def latest(self) -> Checkpoint:
+    def latest(self, reward: str = "") -> Checkpoint:
         """Return the newest checkpoint. A damaged one is an error, so nothing is lost unnoticed."""
         paths = self.checkpoints()
         if not paths:
             raise SapienceError(f"{self.path} has no checkpoint; is it the --out folder of a run?")
         try:
-            newest = open_checkpoint(paths[-1])
+            newest = _open(paths[-1], reward)
         except SapienceError as error:
             then = f"go back to {paths[-2].name}" if len(paths) > 1 else "start afresh"
             raise SapienceError(f"{error}. Move it away to {then}") from None
-        return self._with_remote_parts(newest)
+        return self._with_remote_parts(newest, reward)
 
-    def _with_remote_parts(self, checkpoint: Checkpoint) -> Checkpoint:
+    def _with_remote_parts(self, checkpoint: Checkpoint, reward: str) -> Checkpoint:
         for path in sorted(self.remote.glob("*.brain")):
-            remote = open_checkpoint(path)
+            remote = _open(path, reward)
             if remote.manifest.shape != checkpoint.manifest.shape:
                 raise SapienceError(f"{path} is from a robot with other sensors or motors; move it away")
             checkpoint = checkpoint.joined(remote)
@@ -108,17 +125,18 @@ class RunFolder:
         write_checkpoint(self.remote / f"{next(iter(checkpoint.parts))}.brain", checkpoint)
 
     def resume(self, new: Manifest) -> Checkpoint:
-        """Return the newest checkpoint under the settings of `new`, or an empty one if there is none."""
+        """Return the newest checkpoint under the settings and reward of `new`, or else an empty one."""
         if not self.checkpoints():
-            return self._with_remote_parts(Checkpoint(new, {}))
-        old, parts = self.latest()
+            return self._with_remote_parts(Checkpoint(new, {}), new.reward)
+        old, parts = self.latest(new.reward)
         sizes = [Anatomy(m.shape, m.settings, 0).capacity() for m in (old, new)]
         if (old.shape, old.actions) != (new.shape, new.actions):
             cause = "other sensors, motors or rate_hz"
         elif sizes[0] != sizes[1]:
             cause = "other sizes in its brain settings"
         else:
-            return Checkpoint(old.model_copy(update={"settings": new.settings, "learning": True}), parts)
+            changes = {"settings": new.settings, "reward": new.reward, "learning": True}
+            return Checkpoint(old.model_copy(update=changes), parts)
         raise SapienceError(f"the brain in {self.path} has {cause}; pick another folder for this one")
 
     def save(self, checkpoint: Checkpoint) -> Path:

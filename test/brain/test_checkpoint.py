@@ -36,9 +36,8 @@ def test_save_load_and_continue_equals_never_stopping(name, tmp_path):
     np.testing.assert_equal(run({0, 1, 201, 333, 520}), run(set()))
 
 
-@pytest.mark.parametrize("version", checkpoint.FORMATS)
-def test_each_format_opens_whole_and_acts_as_it_did(version):
-    path = ROOT / f"test/brain/format-{version}.brain"
+def opened_whole(name, version):
+    path = ROOT / f"test/brain/{name}.brain"
     brain, saved = Brain.load(path), checkpoint.read_checkpoint(path)
     assert saved.manifest.format == version
     for name in saved.parts.keys() & brain.regions.keys():
@@ -47,6 +46,22 @@ def test_each_format_opens_whole_and_acts_as_it_did(version):
             if not key.startswith("signal."):
                 np.testing.assert_array_equal(state[key][tuple(map(slice, array.shape))], array)
     brain.learning = False
+    return brain
+
+
+def test_trends_of_format_2_keep_their_meaning():
+    brain, values = opened_whole("format-2-trends", 2), []
+    brain.interrupt()
+    for place in (0.9, 0.6, 0.3, 0):
+        brain.step([place, 0])
+        values.append(brain.signals["choice"].value)
+    assert brain.signals["trend"].needed
+    assert values == pytest.approx([-17.337, -22.341, -20.931, -19.444], rel=1e-3)  # as 0.2.0 gave them
+
+
+@pytest.mark.parametrize("version", checkpoint.FORMATS)
+def test_each_format_opens_whole_and_acts_as_it_did(version):
+    brain = opened_whole(f"format-{version}", version)
     # It was trained to push a point on a line toward 0.
     assert [np.sign(brain.step([place])[0]) for place in (-0.8, -0.4, 0.4, 0.8)] == [1, 1, -1, -1]
 
@@ -89,8 +104,8 @@ DAMAGE = {
     "partial.*serial_decision": lambda path: rewrite(
         path, lambda members: members.pop("serial_decision.npz")
     ),
-    "format 3": lambda path: rewrite(
-        path, lambda members: members.update({"manifest.json": json.dumps({"format": 3})})
+    "format 4": lambda path: rewrite(
+        path, lambda members: members.update({"manifest.json": json.dumps({"format": 4})})
     ),
     "does not fit": lambda path: rewrite(
         path,

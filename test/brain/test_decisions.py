@@ -108,3 +108,17 @@ def test_priority():
     assert arbitrate(sizes, bids | {Source.GOAL: bid(0.1)}).source == Source.GOAL
     assert arbitrate(sizes, bids | {Source.GOAL: bid(0.1, active=HALT)}).source == Source.STOP
     assert arbitrate(sizes, {}).source == Source.STOP
+
+
+def test_a_reversed_reward_is_relearned_once_the_old_one_is_forgotten():
+    brain, random = small_brain(1, motors=(2,), kind="symbols"), np.random.default_rng(0)
+
+    def share_right(ticks, reverse):
+        right = [0.0]
+        for sign in random.integers(2, size=ticks):
+            right.append(float((brain.step([sign], right[-1])[0] > 0) == sign ^ reverse))
+        return np.mean(right[-100:])
+
+    assert share_right(2000, reverse=False) > 0.85
+    brain.forget_rewards()
+    assert share_right(500, reverse=True) > 0.8

@@ -1,9 +1,11 @@
 import gymnasium
 import numpy as np
 import pytest
-from helpers import play
+from helpers import play, small_brain
 
 from sapience_ros import Brain, SapienceError
+from sapience_ros.brain.delay import DelayEstimate, Pending
+from sapience_ros.brain.signals import Observation, Source
 from sapience_ros.experiments.sequence import without_velocities
 from sapience_ros.worlds.links import DelayedActions
 
@@ -39,3 +41,14 @@ def test_trends_are_given_only_where_speeds_are_hidden():
         play(brain := brain_for(env), env, 900)
         needed.append(brain.signals["trend"].needed)
     assert needed == [1, 0]
+
+
+def test_commands_that_change_nothing_are_not_given_a_delay():
+    for seed in range(20):
+        anatomy, random = small_brain(1).anatomy, np.random.default_rng(seed)
+        estimate, pending = DelayEstimate(anatomy), Pending(anatomy)
+        for value, level in random.normal(size=(1500, 2)):
+            seen = Observation(anatomy.sizes, sensors=value, physical=level, source=Source.DELIBERATE)
+            pending.note(seen)
+            estimate.learn(seen, pending, follows=True)
+        assert estimate.ticks == 0

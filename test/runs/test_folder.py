@@ -81,3 +81,20 @@ def test_the_journal_survives_a_crash_and_a_return_to_a_checkpoint(tmp_path):
         file.write('\n{"tick": 4')
     end_attempts(15, 25)
     assert [row["reward"] for row in read_journal(tmp_path, ATTEMPTS)] == [10, 15, 25]
+
+
+def test_a_changed_reward_drops_the_replay_and_keeps_the_rest(tmp_path):
+    def paying(weight, name="near"):
+        reward = {"terms": {name: {"of": "joints.joint1.position", "weight": weight}}}
+        return new_manifest(robot("rrbot", brain=SMALL, reward=reward), 0)
+
+    folder = RunFolder(tmp_path)
+    with folder.claimed():
+        brain = Brain.from_checkpoint(folder.resume(paying(1)))
+        for tick in range(30):
+            brain.step([tick, 0], tick)
+        folder.save(brain.checkpoint())
+    renamed, changed = (folder.resume(new).arrays("serial_decision") for new in (paying(1, "a"), paying(-1)))
+    assert (renamed["real.filled"], changed["real.filled"]) == (30, 0)
+    assert changed["values.table"].any()
+    assert (changed["values.table"] == renamed["values.table"]).all()
