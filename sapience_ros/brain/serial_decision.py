@@ -51,6 +51,7 @@ CURIOSITY_HORIZON_S = 10.0
 MOST_CURIOSITY = 0.5
 # Where greed cannot end in a crash, reward now is the surest guide.
 HARMLESS_IMPATIENCE, WARY_IMPATIENCE = 4.0, 0.4
+ROUGH_MODEL, ROUGH_TICKS = 0.15, 500
 HABIT_S, HABIT_SPARES = 30.0, 0.8
 # With sparse reward most values lie at a bound, where their tiny differences are all that the actor has.
 FLATTEST_DENSE, FLATTEST_SPARSE = 0.1, 0.003
@@ -65,7 +66,7 @@ class SerialDecision(Region):
     saved = (
         "last_tick", "random", "now", "values", "interests", "dopamine", "profile", "exploration",
         "frustration", "real", "imagined", "imagined_share", "pending", "hindsight", "state_before", "chosen",
-        "habit_share", "taught_share",
+        "habit_share", "taught_share", "model_error",
     )  # fmt: skip
 
     def __init__(self, anatomy: Anatomy, dopamine: Dopamine | None = None) -> None:
@@ -88,7 +89,7 @@ class SerialDecision(Region):
         self.frustration = Frustration(anatomy, self.contexts.rows, self.random)
         self.real = RealSteps(anatomy.replay_ticks, self.contexts.width, len(options))
         self.imagined = ImaginedSteps(IMAGINED_TICKS * sizes.imagined, sizes.leaf_code, sizes.motors)
-        self.imagined_share = self.habit_share = self.taught_share = 0.0
+        self.imagined_share = self.habit_share = self.taught_share = self.model_error = 0.0
         self.pending = Pending(anatomy)
         self.hindsight = Hindsight(sizes, heads.options)
         self.state_before = 0
@@ -175,6 +176,7 @@ class SerialDecision(Region):
         if self.anatomy.hindsight:
             self.hindsight.learn(state_before, landed.levels, landed.reward)
         self.exploration.age += 1
+        self.model_error += (experience.model_error - self.model_error) / ROUGH_TICKS
         self.taught_share = np.count_nonzero(self.real.steps.taught) / self.real.filled
         self.habit_share += ((landed.source == Source.HABIT) - self.habit_share) / self.anatomy.ticks(HABIT_S)
         rule = self._rule()
@@ -216,7 +218,9 @@ class SerialDecision(Region):
             first = learner.heads.first
             for head in np.flatnonzero(learner.heads.options):
                 levels[head] = softmax_level(learner.out[first[head] : first[head + 1]], gain, self.random)
-        spared = max(0 if self._advised else self.imagined_share, math.sqrt(self.taught_share))
+        # Imagination stands in for probes, but a rough model needs them to learn what other levels pay.
+        needed = self._advised or (self.profile.dense and self.model_error > ROUGH_MODEL)
+        spared = max(0 if needed else self.imagined_share, math.sqrt(self.taught_share))
         exploration.plan(searching=self.profile.silent, spared=spared)
         return levels
 
