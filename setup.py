@@ -23,7 +23,7 @@ def files(pattern: str) -> list[str]:
 
 setup(
     name=NAME,
-    version="0.2.0",
+    version="0.3.0",
     description="A software brain that lets a ROS 2 robot learn a task by itself, on its own CPU",
     license="Apache-2.0",
     python_requires=">=3.10",

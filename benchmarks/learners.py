@@ -15,6 +15,7 @@ from ruamel.yaml import YAML
 
 from benchmarks.tasks import Meter
 from sapience_ros import Brain
+from sapience_ros.brain.warm_up import warm_up
 from sapience_ros.worlds.robot_env import RobotEnv
 
 ZOO = YAML(typ="safe").load(Path(__file__).with_name("zoo.yaml"))
@@ -40,7 +41,8 @@ def new_brain(env: gymnasium.Env[Any, Any], seed: int) -> Brain:
 
 
 def sapience(meter: Meter, seed: int) -> None:
-    """Train the default brain."""
+    """Train the default brain, with its kernels loaded beforehand as on a robot."""
+    warm_up()
     play(env := meter.make_env(), new_brain(env, seed).step, seed)
 
 

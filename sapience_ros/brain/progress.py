@@ -25,6 +25,7 @@ from sapience_ros.brain.kernels import Code
 from sapience_ros.brain.levels import Heads
 from sapience_ros.brain.passes import Encoder, encode_node, encode_nodes
 from sapience_ros.brain.recollection import Recollection
+from sapience_ros.brain.scales import OUTLIER
 from sapience_ros.brain.signals import Floats, Foresight, Observation
 from sapience_ros.brain.state import Stateful
 from sapience_ros.brain.world_model import Models, Scratch
@@ -169,11 +170,10 @@ class Progress(Stateful):
         if not follows or observation.terminated or math.isnan(change.sum()):
             return
         rewards[row] = reward = observation.reward
-        dreams = self.imagination
-        error = _learn(
-            self.field, dreams.encoder, dreams.code, recollection.inputs, rewards[: recollection.filled], row,
-            self.random,
-        )  # fmt: skip
+        encoder, code, held = self.imagination.encoder, self.imagination.code, rewards[: recollection.filled]
+        error = _learn(self.field, encoder, code, recollection.inputs, held, row, self.random)
+        if self.trusted:  # a sensor's glitch must not cost minutes of trust
+            error = min(abs(error), OUTLIER * math.sqrt(self.record[2]))
         if not math.isnan(jump := reward - rewards.item(row - 1)):
             self.record += ((1, reward, reward**2, jump**2, error**2) - self.record) / MEMORY_TICKS
 
@@ -187,19 +187,18 @@ class Progress(Stateful):
             return
         levels = landed.physical
         missed = landed.sensors - self.imagination.predict(self.before, levels) - levels @ self.correction
-        if landed.gap or not math.isfinite(missed.sum()):
-            self.correction[:] = 0
+        if not landed.gap and np.abs(missed * self.imagination.encoder.gains).max() < OUTLIER:
+            step = CORRECTING / (1 + levels @ levels) * np.outer(levels, missed)
+            self.correction[:] = KEPT * self.correction + step
         else:
-            self.correction[:] = KEPT * self.correction + CORRECTING / (1 + levels @ levels) * np.outer(
-                levels, missed
-            )
+            self.correction[:] = 0
         self.before[:] = landed.sensors
 
     def advise(self, values: Floats, out: Foresight) -> None:
         """Fill the advice of `out`, for a command that will land on the inputs `values`."""
         if self.trusted and np.isfinite(values).all():
-            dreams = self.imagination
+            world = self.imagination
             _advise(
-                self.field, dreams.encoder, dreams.code, dreams.host, dreams.models, dreams.scratch,
-                dreams.heads, values, out.advice, out.stakes,
+                self.field, world.encoder, world.code, world.host, world.models, world.scratch, world.heads,
+                values, out.advice, out.stakes,
             )  # fmt: skip
