@@ -1,7 +1,7 @@
 """Eight float32 numbers as one value, for kernels.
 
 Most loops here run over a handful of kernels, and LLVM leaves so short a loop scalar. A `Lanes` takes
-+ - * / with another or with a number, and each is one vector instruction on any processor.
++ - * / with another or with a number, in whatever vector instructions the processor has.
 """
 
 from __future__ import annotations

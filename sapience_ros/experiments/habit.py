@@ -17,6 +17,7 @@ from sapience_ros.brain.wiring import PHASES, run_phase
 from sapience_ros.experiments.trial import Plan, Result, Step, brain_for, mean, panels, play
 
 PRACTICE, JUDGED, WINDOW = 5000, 600, 100
+TOLD = "reversed, and told so"
 
 
 class Chords(gymnasium.Env[Any, Any]):
@@ -93,7 +94,9 @@ def run(plan: Plan) -> Result:
         teacher = brain_for(Chords(), seed, {"parallel_decision": {"learning_rate": 0}})
         curves = {"with the habit": _curves(_steps(brain, seed, PRACTICE))}
         curves["without"] = _curves(_steps(teacher, seed, PRACTICE))
-        alone = Brain.from_checkpoint(brain.checkpoint())
+        alone, told = (Brain.from_checkpoint(brain.checkpoint()) for _ in range(2))
+        told.forget_rewards()
+        curves[TOLD] = _curves(_steps(told, seed, PRACTICE // 2, reverse=True))
         alone.leave_out("serial_decision")
         curves["teacher killed"] = _curves(_steps(alone, seed, JUDGED))
         rows.setdefault("costs", []).append((costs(brain, seed), costs(teacher, seed)))
@@ -131,6 +134,7 @@ def run(plan: Plan) -> Result:
             ("with the habit", whole, 0),
             ("without", means["without"], 0),
             ("teacher killed", means["teacher killed"], PRACTICE),
+            (TOLD, means[TOLD], PRACTICE),
         ):
             panel.plot(start + WINDOW * np.arange(1, len(curve) + 1), curve[:, column], label=label)
         panel.axvline(PRACTICE, color="0.6", linestyle=":")

@@ -65,6 +65,7 @@ def test_habit():
     assert habit["habit drove"] > 0.8
     assert min(habit["reward"], table["teacher killed"]["reward"]) > 0.95 * without["reward"] > 0.9
     assert table["just after the reversal"]["habit drove"] < 0.5
+    assert table["reversed, and told so"]["reward"] > 0.9
 
 
 def test_curiosity():
