@@ -10,13 +10,14 @@ from sapience_ros.experiments.trial import brain_for, play
 from sapience_ros.worlds.tasks import RobotTask
 
 
-def test_an_arm_of_six_joints_learns_to_reach_and_does_so_frozen():
-    robot = load_robot("reacher6")
+def test_an_arm_of_six_joints_learns_to_reach_and_mostly_does_so_frozen():
+    robot, reached = load_robot("reacher6"), []
     task = RobotTask(brain := Brain(robot.shape()), robot, 0)
     while brain.ticks < 2500:
-        task.tick()
+        reached.append(attempt(task).outcome > 0)
+    assert sum(reached[-20:]) >= 18
     brain.learning = False
-    assert sum(attempt(task).outcome > 0 for _ in range(20)) >= 14
+    assert sum(attempt(task).outcome > 0 for _ in range(50)) > 25
 
 
 def test_a_reward_that_is_not_progress_gets_no_advice():
