@@ -67,7 +67,7 @@ class Frustration(Stateful):
 
     def forget_rewards(self) -> None:
         """Know nothing of what rate of reward is poor."""
-        self.rate, self.best, self.worst = math.nan, -math.inf, math.inf
+        self.rate, self.best, self.worst = 0.0, -math.inf, math.inf
 
     @property
     def tilting(self) -> bool:
@@ -82,7 +82,7 @@ class Frustration(Stateful):
         """Take in a step, and change the winners in the context that `learner` has just appraised."""
         period_s = 1 / self.anatomy.shape.rate_hz
         step = period_s / MEMORY_S
-        self.rate = reward if math.isnan(self.rate) else self.rate + step * (reward - self.rate)
+        self.rate = reward if self.best < self.worst else self.rate + step * (reward - self.rate)
         self.best, self.worst = max(self.best, self.rate), min(self.worst, self.rate)
         unchanged = _sameness(self.trace, context, step) > SAME
         stuck = unchanged and self.rate < self.best - POOR * (self.best - self.worst)

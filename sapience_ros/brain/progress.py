@@ -16,6 +16,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sapience_ros.brain import world_model
 from sapience_ros.brain.anatomy import Anatomy
@@ -87,13 +88,20 @@ def _fit(field: Field, encoder: Encoder, code: Code, before: Floats, after: Floa
 
 @kernel
 def _learn(
-    field: Field, encoder: Encoder, code: Code, inputs: Floats, rewards: Floats, row: int, random: RandomState
+    field: Field,
+    encoder: Encoder,
+    code: Code,
+    inputs: Floats,
+    rewards: Floats,
+    linked: NDArray[np.bool_],
+    row: int,
+    random: RandomState,
 ) -> float:
     """Fit the step that led to `row`, and then a few old ones. Return the first one's error."""
     error = _fit(field, encoder, code, inputs[row - 1], inputs[row], rewards[row])
     for _ in range(REPLAYED):
-        old = int(uniform(random) * len(rewards))
-        if not math.isnan(rewards[old]):
+        old = int(uniform(random) * len(linked))
+        if linked[old]:
             _fit(field, encoder, code, inputs[old - 1], inputs[old], rewards[old])
     return error
 
@@ -141,7 +149,7 @@ def _advise(
 class Progress(Stateful):
     """Silent unless it foretells a reward much better than a simple guess does."""
 
-    saved = ("slopes", "rewards", "record", "random", "correction", "before")
+    saved = ("slopes", "rewards", "linked", "record", "random", "correction", "before", "mending")
 
     def __init__(self, anatomy: Anatomy, imagination: Imagination) -> None:
         tree, sizes = anatomy.tree, anatomy.sizes
@@ -150,9 +158,11 @@ class Progress(Stateful):
         self.slopes = np.zeros((tree.first_slot[leaves], SMALL_LEAF), np.float32)
         point, gradient = np.zeros((2, sizes.inputs), np.float32)
         effects, self.correction = np.zeros((2, sizes.motors, sizes.inputs), np.float32)
-        self.before = np.full(sizes.inputs, np.nan, np.float32)
+        self.before = np.zeros(sizes.inputs, np.float32)
+        self.mending = False
         self.field = Field(self.slopes, leaves, point, gradient, effects, self.correction)
-        self.rewards = np.full(anatomy.replay_ticks, np.nan, np.float32)  # of the step to each recollection
+        self.rewards = np.zeros(anatomy.replay_ticks, np.float32)  # of the step to each recollection
+        self.linked = np.zeros(anatomy.replay_ticks, np.bool_)  # whether there was such a step
         self.record = np.zeros(5)  # recent means of 1, r, r², the square of r's jump, and of the error
         self.random = random_state(anatomy.seed, "progress")
 
@@ -165,16 +175,20 @@ class Progress(Stateful):
     def learn(self, observation: Observation, recollection: Recollection, *, follows: bool) -> None:
         """Take in the tick that `recollection` has just stored. An ending's reward is not progress."""
         rewards, row = self.rewards, observation.tick % len(self.rewards)
-        rewards[row] = rewards[(row + 1) % len(rewards)] = math.nan
+        self.linked[row] = self.linked[(row + 1) % len(rewards)] = False
         change = observation.sensors - recollection.inputs[row - 1]
         if not follows or observation.terminated or math.isnan(change.sum()):
             return
         rewards[row] = reward = observation.reward
-        encoder, code, held = self.imagination.encoder, self.imagination.code, rewards[: recollection.filled]
-        error = _learn(self.field, encoder, code, recollection.inputs, held, row, self.random)
+        self.linked[row] = True
+        world, linked = self.imagination, self.linked[: recollection.filled]
+        error = _learn(
+            self.field, world.encoder, world.code, recollection.inputs, rewards, linked, row, self.random
+        )
         if self.trusted:  # a sensor's glitch must not cost minutes of trust
             error = min(abs(error), OUTLIER * math.sqrt(self.record[2]))
-        if not math.isnan(jump := reward - rewards.item(row - 1)):
+        if self.linked[row - 1]:
+            jump = reward - rewards.item(row - 1)
             self.record += ((1, reward, reward**2, jump**2, error**2) - self.record) / MEMORY_TICKS
 
     def correct(self, landed: Observation) -> None:
@@ -187,12 +201,17 @@ class Progress(Stateful):
             return
         levels = landed.physical
         missed = landed.sensors - self.imagination.predict(self.before, levels) - levels @ self.correction
-        if not landed.gap and np.abs(missed * self.imagination.encoder.gains).max() < OUTLIER:
+        if (
+            self.mending
+            and not landed.gap
+            and np.abs(missed * self.imagination.encoder.gains).max() < OUTLIER
+        ):
             step = CORRECTING / (1 + levels @ levels) * np.outer(levels, missed)
             self.correction[:] = KEPT * self.correction + step
         else:
             self.correction[:] = 0
-        self.before[:] = landed.sensors
+        self.mending = not math.isnan(landed.sensors.sum())
+        self.before[:] = np.nan_to_num(landed.sensors)
 
     def advise(self, values: Floats, out: Foresight) -> None:
         """Fill the advice of `out`, for a command that will land on the inputs `values`."""

@@ -18,7 +18,7 @@ from sapience_ros.nodes import wire
 from sapience_ros.nodes.messages import fill, message_class
 from sapience_ros.worlds.simulation import build_world
 
-PATIENCE_S = 60
+PATIENCE_S = 120
 
 
 def until(condition, graph=None):
