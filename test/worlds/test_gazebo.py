@@ -6,6 +6,7 @@ from helpers import ROOT, document, robot
 from ruamel.yaml import YAML
 
 from sapience_ros import SapienceError
+from sapience_ros.worlds.gazebo import client
 from sapience_ros.worlds.gazebo.client import HERE
 from sapience_ros.worlds.simulation import build_world
 
@@ -23,6 +24,13 @@ def test_the_pendulum_swings_as_the_built_in_one_and_its_torque_is_limited(gazeb
         assert real.angle == pytest.approx(model.angle, abs=0.02)
         real.next_attempt()
         model.next_attempt()
+
+
+def test_it_steps_on_past_first_scans_that_do_not_come(gazebo, monkeypatch):
+    monkeypatch.setattr(client, "FIRST_SCAN_S", 0.001)
+    server = client.Gazebo("arena", 0.1)
+    assert server.steps > server.scan_steps
+    assert len(server.state["ranges"]) == 360
 
 
 def test_the_robot_drives_sees_and_bumps_as_in_the_built_in_arena(gazebo):

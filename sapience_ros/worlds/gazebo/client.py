@@ -19,6 +19,7 @@ from xml.etree import ElementTree
 
 from sapience_ros.brain.errors import SapienceError
 
+SCAN_PATIENCE_S, FIRST_SCAN_S = 60.0, 3.0
 HERE = Path(__file__).resolve().parent
 HOW_TO_GET_IT = (
     "run `make gazebo`, which installs it from conda-forge, or set SAPIENCE_GAZEBO to the prefix of one "
@@ -79,7 +80,7 @@ class Gazebo:
             theirs.close()
             self._channel = ours.makefile("rw")
             self.state: dict[str, Any] = {}
-            self.settle()
+            self._wake()
 
     def show(self) -> None:
         """Open Gazebo's window on the world."""
@@ -94,9 +95,23 @@ class Gazebo:
 
     def settle(self, **request: Any) -> None:
         """Carry out a request that moves things by hand, and wait until the sensors show it."""
-        self._ask(2 + (-(self.steps + 2) % self.scan_steps if self.scan_steps else 0), request)
+        self._ask(self._steps_to_settle(), request)
+
+    def _steps_to_settle(self) -> int:
+        return 2 + (-(self.steps + 2) % self.scan_steps if self.scan_steps else 0)
+
+    def _wake(self) -> None:
+        """Step until the first scan. Gazebo skips any that fall due before its renderer has started."""
+        for _ in range(round(SCAN_PATIENCE_S / FIRST_SCAN_S)):
+            if self._exchange(self._steps_to_settle(), {"patience_s": FIRST_SCAN_S}):
+                return
+        raise SapienceError("Gazebo's lidar does not render; is Mesa or a GPU driver installed?")
 
     def _ask(self, steps: int, request: dict[str, Any]) -> None:
+        if not self._exchange(steps, {"patience_s": SCAN_PATIENCE_S, **request}):
+            raise SapienceError("Gazebo's lidar has stopped rendering")
+
+    def _exchange(self, steps: int, request: dict[str, Any]) -> bool:
         self.steps += steps
         due_s = (self.steps - self.steps % self.scan_steps - 0.5) * self.step_s if self.scan_steps else -1
         try:
@@ -106,6 +121,7 @@ class Gazebo:
             raise SapienceError(
                 f"Gazebo in {self.prefix} has stopped; if it never started, {HOW_TO_GET_IT}"
             ) from None
+        return bool(self.state["scanned"])
 
     def _start(self, command: list[str], *descriptors: int) -> None:
         # In a session of its own, so that Ctrl-C lets the run end in order.

@@ -21,7 +21,6 @@ RELEASES = (
     ("sim8", "transport13", "msgs10", "math7"),
     ("sim", "transport", "msgs", "math"),
 )
-SCAN_PATIENCE_S = 60.0  # the first one compiles shaders
 
 
 class Server:
@@ -49,9 +48,8 @@ class Server:
         self.request = request
         self.fixture.server().run(True, request["steps"], False)
         with self.scanned:
-            if not self.scanned.wait_for(lambda: self.scan[0] >= request["scan_by_s"], SCAN_PATIENCE_S):
-                raise TimeoutError("the lidar does not render; is Mesa or a GPU driver installed?")
-            return {**self.state, "ranges": self.scan[1]}
+            came = self.scanned.wait_for(lambda: self.scan[0] >= request["scan_by_s"], request["patience_s"])
+            return {**self.state, "ranges": self.scan[1], "scanned": came}
 
     def _on_scan(self, scan: Any) -> None:
         with self.scanned:
