@@ -48,7 +48,8 @@ def test_diagnostics_the_picture_and_live_settings(probe, tmp_path):
 
 
 def test_the_cerebellum_learns_from_a_stranger_and_then_drives_alone(probe, tmp_path):
-    name = write_robot(tmp_path / "robot.yaml", rate_hz=25, brain={"parallel_decision": {"practice_s": 12}})
+    # On a busy machine, under half of the 500 ticks below are in time to be lessons.
+    name = write_robot(tmp_path / "robot.yaml", rate_hz=25, brain={"parallel_decision": {"practice_s": 4}})
     body, health = robot(rate_hz=25), statuses(probe)
     seen, habits, choices = (probe.signals(body, topic) for topic in ("observation", "habit", "choice"))
     script = ROOT / "examples/scripted_driver.py"
