@@ -15,6 +15,7 @@ from sapience_ros.brain.state import Stateful
 # Parents and memories tell places apart so sharply that at full strength they overfit.
 PARENT_GAIN, MEMORY_GAIN = 0.1, 0.05
 TREND_GAIN = 2.0
+CACHED_ROWS = 128  # so many stay in the first cache while each of their columns is changed
 PAIRS = 4099  # rows for each cell's pairs, which are hashed
 
 
@@ -42,11 +43,12 @@ def nudge(matrix: Floats, rows: Ints, weights: Floats, change: Floats) -> None:
     for entry in range(len(rows)):
         energy += weights[entry] * weights[entry]
     scale = np.float32(1) / energy
-    for column in range(0, len(change), LANES):
-        step = scale * load_whole(change, column)
-        for entry in range(len(rows)):
-            at = rows[entry] * len(change) + column
-            store_whole(matrix, at, load_whole(matrix, at) + weights[entry] * step)
+    for start in range(0, len(rows), CACHED_ROWS):
+        for column in range(0, len(change), LANES):
+            step = scale * load_whole(change, column)
+            for entry in range(start, min(start + CACHED_ROWS, len(rows))):
+                at = rows[entry] * len(change) + column
+                store_whole(matrix, at, load_whole(matrix, at) + weights[entry] * step)
 
 
 class Contexts:
