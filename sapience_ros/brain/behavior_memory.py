@@ -148,16 +148,16 @@ class BehaviorMemory(Region):
         self.waited = 0 if far < 0.95 * self.least_far or far <= self.least_far - 1 else self.waited + 1
         self.least_far = min(self.least_far, far)
         settled = radii < THERE or self.waited > self.anatomy.ticks(SETTLE_S)
+        detour = self.waited // math.ceil(self.anatomy.ticks(DETOUR_S))
         if near and (settled or where.exact or where.compass):
             self.status = int(Status.ARRIVED)
         elif self.waited > self.anatomy.ticks(self.anatomy.settings.behavior_memory.patience_s):
             self.status = int(Status.GAVE_UP)
-        elif near:
+        elif near or (detour % 2 and not where.exact and not where.compass):  # stuck: try the straight way
             approach(
                 self.effects[layer.top.locate(where.values, where.gains)], offset, where.gains, self.levels
             )
         elif where.compass and (way := layer.way(target)) is not None:
-            detour = self.waited // math.ceil(self.anatomy.ticks(DETOUR_S))
             if detour % 3 == 2:  # the moves near here lead in circles, so go somewhere else and try again
                 way = GOLDEN_ANGLE * (self.pursued - self.waited + detour)
             where.compass.steer(way + where.opening, sensors[where.watched[where.plain :]], self.levels)

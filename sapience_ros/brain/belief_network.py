@@ -153,7 +153,9 @@ class BeliefNetwork(Region):
                 before = self.recollection.inputs_at(tick - 1)
                 landed = self.pending.landed(observation, self.delay)
                 experience.model_error = self.model_error = self.imagination.learn(before, landed)
-        passes.refine(self.encoder, self.code, values, self.age, self.settings.kmer_rate, RADIUS_LEEWAY)
+        # Left to run, kMER draws the kernels in from the places that a skilled body avoids.
+        rate = self.settings.kmer_rate * min(self.anatomy.ticks(self.settings.plastic_s) / self.age, 1) ** 2
+        passes.refine(self.encoder, self.code, values, self.age, rate, RADIUS_LEEWAY)
         self.recollection.store(observation, self.surprise)
         if self.progress:
             self.progress.learn(observation, self.recollection, follows=follows)

@@ -23,6 +23,7 @@ from sapience_ros.brain.checkpoint import (
     snapshot,
     write_checkpoint,
 )
+from sapience_ros.brain.contentment import Contentment
 from sapience_ros.brain.errors import SapienceError, explain, nearest
 from sapience_ros.brain.jit import Doubles
 from sapience_ros.brain.migrations import open_checkpoint
@@ -66,6 +67,7 @@ class Brain:
         self.signals: dict[str, Any] = {topic: kind(self.sizes) for topic, kind in TOPICS.items()}
         self.ticks = 0
         self.learning = True
+        self.contentment = Contentment()
         self._reward = ""
         self._absent = Checkpoint(self.manifest(), {})  # what was learned by regions that are not running
 
@@ -134,7 +136,9 @@ class Brain:
 
     def think(self, observation: Observation) -> dict[Source, MotorCommand]:
         """Run one tick and return the bids for the motors. The caller reports what it executed."""
-        observation.tick, observation.learning = self.ticks, self.learning
+        if self.learning:
+            self.contentment = self.contentment.after(observation)
+        observation.tick, observation.learning = self.ticks, self.learning and not self.resting
         self.signals["observation"] = observation
         by_lag = self.signals, self.signals.copy()
         for phase in PHASES:
@@ -143,6 +147,11 @@ class Brain:
                 self.signals.update(run_phase(phase, region, inputs))
         self.ticks += 1
         return {source: self.signals[topic] for source, topic in BIDS.items()}
+
+    @property
+    def resting(self) -> bool:
+        """Whether it has been flawless for so long that it has stopped learning, until that changes."""
+        return self.contentment.rests(self.anatomy)
 
     def leave_out(self, region: str) -> None:
         """Go on without a region, as the graph does when its node dies."""
@@ -154,6 +163,7 @@ class Brain:
 
     def forget_rewards(self) -> None:
         """Say that the reward has changed. It keeps its skills, and relearns from new steps alone."""
+        self.contentment = Contentment()
         if isinstance(region := self.regions.get("serial_decision"), SerialDecision):
             region.forget_rewards()
 
@@ -215,6 +225,7 @@ class Brain:
             actions=self.actions,
             learning=self.learning,
             reward=self._reward,
+            contentment=self.contentment,
         )
 
     def checkpoint(self) -> Checkpoint:
@@ -242,6 +253,7 @@ class Brain:
         manifest = checkpoint.manifest
         brain = cls(manifest.shape, manifest.settings, manifest.seed, manifest.actions)
         brain.ticks, brain.learning, brain._reward = manifest.ticks, manifest.learning, manifest.reward
+        brain.contentment = manifest.contentment
         for name, region in brain.regions.items():
             if name in checkpoint.parts:
                 region.restore(checkpoint.arrays(name))

@@ -18,6 +18,7 @@ from typing import BinaryIO, Literal, NamedTuple
 import numpy as np
 from pydantic import Field, NonNegativeInt, ValidationError
 
+from sapience_ros.brain.contentment import Contentment
 from sapience_ros.brain.errors import SapienceError
 from sapience_ros.brain.settings import Settings
 from sapience_ros.brain.shapes import BodyShape, Strict
@@ -42,6 +43,7 @@ class Manifest(Strict):
     actions: ActionSpace
     learning: bool = True
     reward: str = ""  # the terms of the robot file that it learned under, if it is known
+    contentment: Contentment = Contentment()
     parts: tuple[str, ...] = ()
     older: dict[str, NonNegativeInt] = Field({})  # the ticks of each part that is from another tick
 

@@ -26,6 +26,9 @@ class BeliefSettings(Strict):
     sharpness: float = Field(1.0, gt=0, le=10, description="How fast likelihood falls with distance.")
     prior_weight: float = Field(0.03, ge=0, le=1, description="The prior's exponent in published beliefs.")
     kmer_rate: float = Field(0.002, ge=0, le=0.5, description="kMER's step, as a share of the radius.")
+    plastic_s: float = Field(
+        1000.0, gt=0, le=1e6, description="After this long, kMER's step falls with the square of age."
+    )
     reuse_after_s: float = Field(
         500.0, ge=0, le=1e6, description="A full node reuses a kernel idle for this long."
     )
@@ -148,6 +151,9 @@ class Settings(Strict):
     profile: Literal["default", "paper"] = Field(
         "default", description="`paper` changes the defaults to the architecture as it was published."
     )
+    rest_after_s: float | None = Field(
+        150.0, gt=0, le=1e6, description="Stop learning after a flawless stretch this long. `null` never does."
+    )
     belief_network: BeliefSettings = BeliefSettings()
     sequential_memory: SequentialSettings = SequentialSettings()
     working_memory: WorkingSettings = WorkingSettings()
@@ -169,4 +175,5 @@ class Settings(Strict):
         if not isinstance(values, dict) or values.get("profile") != "paper":
             return values
         given = {name: values.get(name) or {} for name in PAPER}
-        return values | {name: PAPER[name] | own for name, own in given.items() if isinstance(own, dict)}
+        regions = {name: PAPER[name] | own for name, own in given.items() if isinstance(own, dict)}
+        return {"rest_after_s": None} | values | regions

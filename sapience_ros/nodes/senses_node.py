@@ -41,7 +41,7 @@ class SensesNode(SapienceNode):
         self.tick = self.first_tick = manifest.ticks
         self.senses = Senses(self.robot, self.sizes)
         self.checkpointer = Checkpointer(self, manifest)
-        self.switches = Switches(self)
+        self.switches = Switches(self, manifest.contentment)
         self.port = MotorPort(self)
         self.executed = Executed(self.sizes)
         self.executed.tick = self.tick - 1
@@ -179,13 +179,12 @@ class SensesNode(SapienceNode):
         if self.leaving_since_s < math.inf:  # this tick is out of step, and is only there to be saved
             observation.fault = observation.gap = True
         observation.armed = self.switches.armed
-        # A robot that stands and waits would fill the replay with nothing.
-        observation.learning = self.switches.learning and self.switches.armed
+        observation.learning = self.switches.allow_learning(observation)
         if reported:  # until reflex has answered a disarmed tick, the robot may still be moving
             self._was_armed = self.switches.armed or (self._was_armed and bool(observation.source))
         self._was_armed |= self.switches.armed
         flags = Flag.LAST if last else Flag.NONE
-        if self.checkpointer.flags(self.tick, last=last):
+        if self.checkpointer.flags(self.tick, self.switches.contentment, last=last):
             flags |= Flag.SAVE
         self.send("observation", observation, Header(self.tick, now_s, flags))
         self.record("observation", observation)

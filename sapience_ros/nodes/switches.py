@@ -8,14 +8,16 @@ from functools import partial
 
 from std_srvs.srv import SetBool, Trigger
 
+from sapience_ros.brain.contentment import Contentment
+from sapience_ros.brain.signals import Observation
 from sapience_ros.nodes.base import SapienceNode
 
 
 class Switches:
     """A respawned `senses` keeps them as they were. A new launch starts from its options."""
 
-    def __init__(self, node: SapienceNode) -> None:
-        self.node = node
+    def __init__(self, node: SapienceNode, contentment: Contentment) -> None:
+        self.node, self.contentment = node, contentment
         self.armed, self.learning = node.options.armed, True
         try:
             kept = json.loads(node.folder.switches.read_text())
@@ -28,6 +30,16 @@ class Switches:
         node.create_service(SetBool, "arm", self._on_arm)
         node.create_service(Trigger, "freeze", partial(self._on_freeze, learning=False))
         node.create_service(Trigger, "unfreeze", partial(self._on_freeze, learning=True))
+
+    def allow_learning(self, observation: Observation) -> bool:
+        """Take in a tick, and return whether the regions may learn from it."""
+        if not (self.learning and self.armed):  # standing and waiting would fill the replay with nothing
+            return False
+        rested = self.contentment.rests(self.node.anatomy)
+        self.contentment = self.contentment.after(observation)
+        if (rests := self.contentment.rests(self.node.anatomy)) != rested:
+            self.node.get_logger().info("flawless, so resting until that changes" if rests else "learning again")
+        return not rests
 
     def _on_arm(self, request: SetBool.Request, response: SetBool.Response) -> SetBool.Response:
         self.armed = request.data

@@ -19,6 +19,7 @@ from sapience_ros.brain.checkpoint import (
     replacing,
     write_checkpoint,
 )
+from sapience_ros.brain.contentment import Contentment
 from sapience_ros.brain.errors import SapienceError
 from sapience_ros.brain.migrations import open_checkpoint
 from sapience_ros.brain.serial_decision import SerialDecision
@@ -38,15 +39,17 @@ def new_manifest(robot: Robot, seed: int) -> Manifest:
 
 
 def _open(path: Path, reward: str) -> Checkpoint:
-    """Open a checkpoint, less the replay that it gathered under another reward."""
+    """Open a checkpoint, less the replay and the contentment that it gathered under another reward."""
     checkpoint, name = open_checkpoint(path), "serial_decision"
     old = checkpoint.manifest
-    if reward and old.reward not in ("", reward) and name in checkpoint.parts:
+    if not reward or old.reward in ("", reward):
+        return checkpoint
+    if name in checkpoint.parts:
         region, arrays = SerialDecision(Anatomy(old.shape, old.settings, old.seed)), checkpoint.arrays(name)
         region.restore(arrays)
         region.forget_rewards()
         checkpoint.parts[name] = pack(arrays | region.state())
-    return checkpoint
+    return Checkpoint(old.model_copy(update={"contentment": Contentment()}), checkpoint.parts)
 
 
 def default_folder(task: str, *, simulated: bool, namespace: str = "sapience") -> Path:
