@@ -8,7 +8,7 @@ import itertools
 import resource
 import time
 from collections.abc import Callable
-from statistics import fmean
+from statistics import fmean, median
 
 import numpy as np
 
@@ -30,6 +30,8 @@ from sapience_ros.worlds.simulation import Simulation
 from sapience_ros.worlds.tasks import RobotTask
 
 CAP_TICKS = 20_000
+SEEDS = range(FIRST_SEED, FIRST_SEED + 10)
+CRAMPED = {"belief_network.capacity": 0.03, "belief_network.parent_capacity": 8}
 
 
 class Limping(Arena):
@@ -43,7 +45,7 @@ class Limping(Arena):
 def overtrained(task: str) -> None:
     """Train for ten times the steps that competence took, and print how the last episodes went."""
     lasts, kept = [], 0
-    for seed in range(FIRST_SEED, FIRST_SEED + 10):
+    for seed in SEEDS:
         meter = Meter(TASKS[task], CAP_TICKS, training=10)
         with contextlib.suppress(Finished):
             play(env := meter.make_env(), new_brain(env, seed).step, seed)
@@ -60,22 +62,23 @@ def _until_competent(task: RobotTask) -> int:
 
 
 def changed(world: type[Arena], settings: Settings) -> None:
-    """Learn the arena, go on to 6,000 ticks, and then meet a changed world."""
-    robot = load_robot("arena")
-    for seed in range(FIRST_SEED, FIRST_SEED + 3):
+    """Train in the arena for five times the ticks that competence took, and then meet a changed world."""
+    robot, firsts, agains, fulls = load_robot("arena"), [], [], []
+    for seed in SEEDS:
         task = RobotTask(brain := Brain(robot.shape(), settings, seed), robot, seed)
-        first = _until_competent(task)
-        while brain.ticks < 6000:
+        firsts.append(_until_competent(task))
+        while brain.ticks < 5 * firsts[-1]:
             attempt(task)
         network = brain.regions["belief_network"]
         assert isinstance(network, BeliefNetwork)
-        full = np.mean(network.kernels.used == np.diff(network.tree.first_slot))
+        fulls.append(np.mean(network.kernels.used == np.diff(network.tree.first_slot)))
         task.simulation = Simulation(robot, brain.sizes, world(robot, np.random.default_rng(seed)))
-        again = _until_competent(task)
-        print(
-            f"{world.__name__}: {first} ticks at first and {again} after; {full:.0%} of nodes were full",
-            flush=True,
-        )
+        agains.append(_until_competent(task))
+    print(
+        f"{world.__name__}: a median of {median(firsts):.0f} ticks at first {firsts}, "
+        f"and {median(agains):.0f} after {agains}; {fmean(fulls):.0%} of nodes were full",
+        flush=True,
+    )
 
 
 def million() -> None:
@@ -101,7 +104,7 @@ def main() -> None:
     """Print the figures of the parts that are named, or of all."""
     parts: dict[str, Callable[[], None]] = {
         "wheel": lambda: changed(Limping, Settings()),
-        "room": lambda: changed(Room, Settings().changed({"belief_network.capacity": 0.25})),
+        "room": lambda: changed(Room, Settings().changed(CRAMPED)),
         "million": million,
     }
     parser = argparse.ArgumentParser(description=__doc__)

@@ -9,7 +9,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from statistics import median
+from statistics import fmean, median
 from typing import Any
 
 import gymnasium
@@ -26,7 +26,7 @@ from sapience_ros.brain.shapes import BodyShape, SensorShape
 from sapience_ros.brain.warm_up import warm_up
 from sapience_ros.worlds.drivers import DriverTask, demonstrator
 
-TICKS = 300
+TICKS, TURN = 300, 50
 FIRST_TICK = """
 import gymnasium, sapience_ros
 env = gymnasium.make("Pendulum-v1")
@@ -39,12 +39,12 @@ def camera(side: int, channels: int = 1) -> SensorShape:
     return SensorShape(kind="image", shape=(side, side, channels))
 
 
-def scenes(shape: BodyShape) -> Iterator[Array]:
+def scenes(shape: BodyShape, count: int) -> Iterator[Array]:
     """Yield noisy waves that drift and turn across the inputs."""
     random = np.random.default_rng(0)
     first = shape.sensors[0]
     rows, columns = np.divmod(np.arange(shape.inputs), first.size // first.shape[0])
-    for tick in range(sys.maxsize):
+    for tick in range(count):
         wave = np.sin((rows * np.cos(tick / 40) + columns * np.sin(tick / 40)) / 3 + tick / 5)
         yield (128 + 100 * wave + random.normal(0, 8, shape.inputs)).clip(0, 255).astype(np.float32)
 
@@ -60,10 +60,7 @@ def trained(shape: BodyShape) -> tuple[Brain, list[float]]:
     """Return a brain that has learned for a while, and the time of each tick."""
     warm_up()
     brain = Brain(shape)
-    return brain, [
-        timed(brain.step, scene, float(scene[0]) / 255)
-        for scene, _ in zip(scenes(shape), range(TICKS), strict=False)
-    ]
+    return brain, [timed(brain.step, scene, float(scene[0]) / 255) for scene in scenes(shape, TICKS)]
 
 
 def tick_cost(shape: BodyShape) -> str:
@@ -81,7 +78,7 @@ def beside_numpy(shape: BodyShape) -> str:
     network = trained(shape)[0].regions["belief_network"]
     assert isinstance(network, BeliefNetwork)
     reference = Reference(network.encoder, network.sizes.active)
-    inputs = [scene for scene, _ in zip(scenes(shape), range(100), strict=False)]
+    inputs = list(scenes(shape, 100))
     ours = median(
         timed(passes.infer, network.encoder, network.code, values, network.priors, network.posteriors)
         for values in inputs
@@ -93,12 +90,18 @@ def beside_numpy(shape: BodyShape) -> str:
 
 
 def beside_ogma(shape: BodyShape) -> str:
-    """Describe a tick with learning, of the brain and of AOgmaNeo, on the same images."""
-    ogma = Ogma(shape.sensors[0].shape, gymnasium.spaces.Box(-1, 1, (len(shape.motors),)), 0)
-    images = itertools.islice(scenes(shape), TICKS)
-    theirs = [timed(ogma.step, image, float(image[0]) / 255, False, False) for image in images]
-    ours = trained(shape)[1]
-    return f"Sapience {median(ours[TICKS // 2 :]):.2f} ms, AOgmaNeo {median(theirs[TICKS // 2 :]):.2f} ms"
+    """Describe a tick with learning, of the brain and of AOgmaNeo, on the same images.
+
+    They take turns, so that both meet the same load on the machine.
+    """
+    warm_up()
+    motors = gymnasium.spaces.Box(-1, 1, (len(shape.motors),))
+    steps = {"Sapience": Brain(shape).step, "AOgmaNeo": Ogma(shape.sensors[0].shape, motors, 0).step}
+    images, times = list(scenes(shape, 10 * TICKS)), {name: list[float]() for name in steps}
+    for start, name in itertools.product(range(0, len(images), TURN), steps):
+        turn = images[start : start + TURN]
+        times[name] += [timed(steps[name], image, float(image[0]) / 255, False, False) for image in turn]
+    return "; ".join(f"{name} median {median(ms):.2f} ms, mean {fmean(ms):.2f}" for name, ms in times.items())
 
 
 def goal_recall_cost() -> str:

@@ -17,6 +17,8 @@ from sapience_ros.brain.world_model import MAX_REGRESSORS, count_regressors
 
 REPLAY_BYTES = 48_000_000
 FULL_WORK_CODE = 400  # with a longer code, less is recalled and replayed each tick
+STRETCH, SHORTEST_STRETCH = 32, 4  # of replayed steps
+FULL_STRETCH_CODE = 1000  # with a longer code, stretches are shorter too
 TREND_INPUTS, CROSSED_INPUTS = 8, 4
 LONGEST_DELAY_S = 2.0
 
@@ -45,6 +47,7 @@ class Anatomy:
         self.trend_pairs = trend_pairs(shape.inputs if sees_all and shape.inputs <= TREND_INPUTS else 0)
         code = self.nodes * belief.active
         self.work_share = min(FULL_WORK_CODE / code, 1.0)
+        self.stretch = max(int(STRETCH * min(FULL_STRETCH_CODE / code, 1.0) ** 2), SHORTEST_STRETCH)
         self.sizes = Sizes(
             inputs=shape.inputs,
             motors=len(shape.motors),

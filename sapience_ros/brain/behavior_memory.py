@@ -124,13 +124,12 @@ class BehaviorMemory(Region):
                 return
             levels = np.array([math.cos(where.opening), -math.sin(where.opening)], np.float32)
         self.driven += (levels - self.driven) * (1 if where.exact else RECENT)
-        self.layer.learn(
-            where.values, where.gains, self.driven, still=change is not None and not change.any()
-        )
+        still = change is not None and not np.count_nonzero(change)
+        self.layer.learn(where.values, where.gains, self.driven, still=still)
         if change is not None:
             place = self.layer.top.locate(where.values, where.gains)
             learn_effects(self.effects[place], observation.physical, change)
-            if observation.reward >= self.pay[place] or not self.paid_best[place].any():
+            if observation.reward >= self.pay[place] or not np.count_nonzero(self.paid_best[place]):
                 self.paid_best[place] = observation.sensors[where.watched]
             self.pay[place] += (observation.reward - self.pay[place]) / PAY_STEPS
 

@@ -71,6 +71,7 @@ class BeliefNetwork(Region):
             self.progress = Progress(anatomy, self.imagination)
         self.pending, self.estimate = Pending(anatomy), DelayEstimate(anatomy)
         self.model_error = 0.0
+        self._suggested = False
         self._options = np.array(anatomy.shape.motors, np.int64)
         self._measurable = any(sensor.kind != "symbols" for sensor in anatomy.shape.sensors)
 
@@ -88,39 +89,32 @@ class BeliefNetwork(Region):
     def suggest(self, node: int, likelihood: ArrayLike) -> None:
         """Give a node virtual evidence, one positive number a slot, until after the next tick."""
         first, end = self.tree.first_slot[node : node + 2]
-        self.encoder.evidence[first:end] = likelihood
+        self.encoder.evidence[first:end], self._suggested = likelihood, True
 
     def perceive(
         self, observation: Observation, prediction: Prediction
     ) -> tuple[Belief, Foresight, Likelihood, Curiosity]:
         """Pass messages up and down the tree."""
-        tree, kernels, code, values = self.tree, self.kernels, self.code, observation.sensors
+        encoder, code, values, active = self.encoder, self.code, observation.sensors, self.sizes.active
         if self._learns_from(observation):
             self.age += 1
             self.scales.update(values)
             patience = int(self.anatomy.ticks(self.settings.reuse_after_s))
-            passes.encode_and_grow(self.encoder, code, values, observation.tick, self.age, patience)
-            self._set_root_prior(observation, prediction)
-            information_gain = passes.descend(self.encoder, code, self.priors, self.posteriors)
+            passes.encode_and_grow(encoder, code, values, observation.tick, self.age, patience)
         else:
-            self._set_root_prior(observation, prediction)
-            information_gain = passes.infer(self.encoder, code, values, self.priors, self.posteriors)
-        passes.share_interest(self.encoder, self.scales.jitters)
+            passes.encode(encoder, code, values)
+        self._set_root_prior(observation, prediction)
+        information_gain = passes.descend(encoder, code, self.priors, self.posteriors)
+        belief, likelihood = Belief(self.sizes), Likelihood(self.sizes)
+        belief.kernels, novelty = passes.publish(
+            encoder, code, self.posteriors, self.priors, self.settings.prior_weight, self.scales.jitters,
+            belief.slots, belief.weights, belief.births, belief.origins, likelihood.weights,
+        )  # fmt: skip
+        likelihood.slots = belief.slots[-active:] - (self.anatomy.slots - self.sizes.root)
+        likelihood.births = belief.births[-active:]
         self.surprise = information_gain
-        if self.encoder.fading:
-            self.surprise = float((code.gains[: tree.leaves] * self.encoder.interest).sum())
-
-        belief, slots = Belief(self.sizes, kernels=kernels.used.sum()), code.slots.ravel()
-        passes.write_code(tree, code, belief.slots, belief.weights)
-        likelihood = Likelihood(
-            self.sizes,
-            slots=code.slots[-1] - tree.first_slot[-2],
-            weights=belief.weights[-self.sizes.active :],
-            births=kernels.births[code.slots[-1]],
-        )
-        passes.temper(code, self.posteriors, self.priors, self.settings.prior_weight, belief.weights)
-        belief.births, belief.origins = kernels.births[slots], kernels.origins[slots]
-        novelty = passes.novelty(self.encoder, code)
+        if encoder.fading:
+            self.surprise = float((code.gains[: self.tree.leaves] * encoder.interest).sum())
         curiosity = Curiosity(
             self.sizes,
             reward=self.surprise * novelty,
@@ -139,7 +133,8 @@ class BeliefNetwork(Region):
     def reflect(self, observation: Observation) -> Experience:
         """Learn from this tick, then encode old ticks afresh and imagine new ones."""
         experience = Experience(self.sizes)
-        self.encoder.evidence[:] = 1
+        if self._suggested:
+            self.encoder.evidence[:], self._suggested = 1, False
         follows = self.follows(observation)
         if not self._learns_from(observation):
             self.last_tick = -2
@@ -159,10 +154,15 @@ class BeliefNetwork(Region):
         self.recollection.store(observation, self.surprise)
         if self.progress:
             self.progress.learn(observation, self.recollection, follows=follows)
-        self.recollection.recall(self.encoder, self.code, tick, experience)
+        if self.sizes.recalled > 1:  # at one a tick it would never gain on the newest
+            self.recollection.recall(self.encoder, self.code, tick, experience)
         if self.imagination and self.sizes.imagined:
             self.imagination.imagine(self.recollection, tick, self.random, experience)
         return experience
+
+    def forget_rewards(self) -> None:
+        if self.progress:
+            self.progress.forget_rewards()
 
     def _foresee(self, observation: Observation) -> Foresight:
         """Encode the state that the world model predicts through the commands still on their way."""
@@ -185,9 +185,9 @@ class BeliefNetwork(Region):
         return bool(observation.learning and not observation.stale and not observation.fault)
 
     def _set_root_prior(self, observation: Observation, prediction: Prediction) -> None:
-        used = self.kernels.used[-1]
-        prior = self.priors[self.tree.first_slot[-2] :][:used]
-        prior[:] = pearl.SMOOTHING / max(used, 1)
+        used = self.kernels.used.item(-1)
+        prior = self.priors[-self.sizes.root :][:used]
+        prior.fill(pearl.SMOOTHING / max(used, 1))
         if not observation.gap and not prediction.stale:
-            prior += (1 - pearl.SMOOTHING) * prediction.prior[:used].clip(0, 1)
+            prior += (1 - pearl.SMOOTHING) * np.minimum(np.maximum(prediction.prior[:used], 0), 1)
         prior /= prior.sum()

@@ -25,10 +25,9 @@ from sapience_ros.brain.checkpoint import (
 )
 from sapience_ros.brain.contentment import Contentment
 from sapience_ros.brain.errors import SapienceError, explain, nearest
-from sapience_ros.brain.jit import Doubles
+from sapience_ros.brain.jit import Doubles, kernel
 from sapience_ros.brain.migrations import open_checkpoint
 from sapience_ros.brain.priority import arbitrate, report
-from sapience_ros.brain.serial_decision import SerialDecision
 from sapience_ros.brain.settings import Settings
 from sapience_ros.brain.shapes import BodyShape
 from sapience_ros.brain.signals import LARGEST, Executed, Floats, MotorCommand, Observation, Source
@@ -45,6 +44,12 @@ from sapience_ros.brain.wiring import (
 
 if TYPE_CHECKING:
     from gymnasium import Space
+
+
+@kernel
+def _mark_unknown(given: Doubles, sensors: Floats) -> None:
+    for index in range(len(given)):
+        sensors[index] = given[index] if abs(given[index]) < LARGEST else math.nan
 
 
 class Brain:
@@ -143,8 +148,8 @@ class Brain:
         by_lag = self.signals, self.signals.copy()
         for phase in PHASES:
             if region := self.regions.get(phase.region):
-                inputs = [observation, *(by_lag[lag][topic] for topic, lag in phase.reads)]
-                self.signals.update(run_phase(phase, region, inputs))
+                inputs = [by_lag[lag][topic] for topic, lag in phase.reads]
+                self.signals.update(run_phase(phase, region, [observation, *inputs]))
         self.ticks += 1
         return {source: self.signals[topic] for source, topic in BIDS.items()}
 
@@ -164,7 +169,7 @@ class Brain:
     def forget_rewards(self) -> None:
         """Say that the reward has changed. It keeps its skills, and relearns from new steps alone."""
         self.contentment = Contentment()
-        if isinstance(region := self.regions.get("serial_decision"), SerialDecision):
+        for region in self.regions.values():
             region.forget_rewards()
 
     def record_goal(self, name: str | None = None) -> Floats:
@@ -181,7 +186,7 @@ class Brain:
         if isinstance(goal, str):
             self._recall.set_goal(self._recall.named(goal))
         else:
-            sensors = None if goal is None else self._sensors(goal).astype(np.float32)
+            sensors = None if goal is None else self._sensors(goal)
             self._recall.set_goal(None if sensors is None else self._recall.view(sensors))
 
     @property
@@ -200,14 +205,14 @@ class Brain:
         network = self.regions.get("belief_network")
         if not isinstance(network, BeliefNetwork) or network.imagination is None:
             raise SapienceError("this brain has no world model: it needs a few numeric inputs, and no image")
-        sensors = self._sensors(observation).astype(np.float32)
-        return network.imagination.predict(sensors, self.actions.levels(action))
+        return network.imagination.predict(self._sensors(observation), self.actions.levels(action))
 
-    def _sensors(self, observation: ArrayLike) -> Doubles:
-        sensors = np.asarray(observation, np.float64).ravel()
+    def _sensors(self, observation: ArrayLike) -> Floats:
+        sensors = np.array(observation, np.float64).ravel()
         if sensors.size != self.sizes.inputs:
             raise SapienceError(f"an observation is {self.sizes.inputs} numbers, not {sensors.size}")
-        return np.where(np.abs(sensors) < LARGEST, sensors, math.nan)
+        _mark_unknown(sensors, usable := np.empty(sensors.size, np.float32))
+        return usable
 
     def interrupt(self) -> None:
         """Make the next `step` start a new episode, as when the environment is reset midway."""

@@ -1,4 +1,4 @@
-"""When a brain rests: it is paid the most that it has ever been, tick after tick, and only a fall can end that.
+"""A brain rests while every tick pays the most that any has, and there is nothing to do but not fall.
 
 A flawless learner sees nothing that would correct it, so each further step of learning is a step at random.
 A resting one changes nothing, and wakes at the first fall. So it comes to rest on a policy that never falls.

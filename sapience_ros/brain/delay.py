@@ -21,6 +21,17 @@ EVIDENCE, LEAD = 8.0, 2.5
 FLUKE = 24.0  # chance gives one slope such a t² once in a million fits
 
 
+@kernel
+def _push(commands: Floats, source: float, levels: Floats, physical: Floats, rows: int) -> None:
+    """Move every command down a row, and then write one into the first `rows`."""
+    motors = len(levels)
+    for row in range(len(commands) - 1, -1, -1):
+        commands[row, 0] = source if row < rows else commands[row - 1, 0]
+        for motor in range(motors):
+            for column, level in ((1 + motor, levels[motor]), (1 + motors + motor, physical[motor])):
+                commands[row, column] = level if row < rows else commands[row - 1, column]
+
+
 class Pending(Stateful):
     """The latest commands, newest first. Each row is a source, its levels and the physical levels."""
 
@@ -37,11 +48,8 @@ class Pending(Stateful):
 
     def note(self, observation: Observation) -> None:
         """Take in what was executed last tick. A stop is taken to have emptied the way."""
-        self.commands[1:] = self.commands[:-1]
-        rows = self.commands if observation.source == Source.STOP else self.commands[:1]
-        rows[:, 0] = observation.source
-        rows[:, 1 : 1 + self.motors] = observation.levels
-        rows[:, 1 + self.motors :] = observation.physical
+        rows = len(self.commands) if observation.source == Source.STOP else 1
+        _push(self.commands, observation.source, observation.levels, observation.physical, rows)
 
     def landed(self, observation: Observation, delay: float) -> Observation:
         """Return the observation with the command that really acted in place of the last one sent."""
@@ -51,6 +59,23 @@ class Pending(Stateful):
         seen.data = observation.data.copy()
         seen.source, seen.levels, seen.physical = row[0], row[1 : 1 + self.motors], row[1 + self.motors :]
         return seen
+
+
+@kernel
+def _lay_out(
+    commands: Floats, lags: int, motors: int, values: Floats, state: tuple[Doubles, ...], step: Doubles
+) -> bool:
+    """Write 1, the commands, the last inputs, their last change and this one. Return if all are known."""
+    origin, before, change = state
+    step[0], at, inputs = 1, 1 + lags * motors, len(values)
+    for entry in range(lags * motors):
+        step[1 + entry] = commands[entry // motors, commands.shape[1] // 2 + 1 + entry % motors]
+    for index in range(inputs):
+        value = values[index] - origin[index]
+        step[at + index], step[at + inputs + index] = before[index], change[index]
+        step[at + 2 * inputs + index] = value - before[index]
+        before[index], change[index] = value, 0
+    return math.isfinite(step.sum())
 
 
 @kernel
@@ -84,17 +109,15 @@ class DelayEstimate(Stateful):
         self.before, self.change, self.origin = np.zeros((3, len(self.watched)))
         self.sums = np.zeros((1 + self.lags * self.motors + 3 * len(self.watched),) * 2)
         self.ticks = self.count = 0
+        self._step = np.zeros(len(self.sums))
 
     def learn(self, observation: Observation, pending: Pending, *, follows: bool) -> None:
         """Take in one tick."""
-        values = observation.sensors[self.watched].astype(float)
+        values, step = observation.sensors[self.watched], self._step
         if not self.count:
             self.origin[:] = np.nan_to_num(values)
-        values -= self.origin
-        commands = pending.physical[: self.lags, : self.motors].ravel()
-        step = np.concatenate(((1.0,), commands, self.before, self.change, values - self.before))
-        self.before[:], self.change[:] = values, 0
-        if follows and math.isfinite(step.sum()):
+        state = self.origin, self.before, self.change
+        if _lay_out(pending.commands, self.lags, self.motors, values, state, step) and follows:
             self.count += 1
             _accumulate(self.sums, step, len(values), self.count)
             self.change[:] = step[-len(values) :]

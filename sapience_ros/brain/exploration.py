@@ -33,12 +33,14 @@ class Exploration(Stateful):
     saved = ("age", "mode", "remaining", "held", "probed")
 
     def __init__(self, anatomy: Anatomy, heads: Heads, random: RandomState) -> None:
-        self.anatomy, self.heads, self.random = anatomy, heads, random
+        self.anatomy, self.random = anatomy, random
         self.age = 0
         self.mode = int(Mode.GREEDY)
         self.remaining = 0
         self.held = np.zeros(len(heads.options), np.float32)
         self.probed = np.zeros(len(heads.options), np.bool_)
+        self._options: list[int] = heads.options.tolist()
+        self._continuous = heads.options == 0
         self._discrete = np.flatnonzero(heads.options)
         if anatomy.hindsight:
             self._discrete = self._discrete[self._discrete != anatomy.sizes.motors]
@@ -68,13 +70,13 @@ class Exploration(Stateful):
             self.remaining = int(ticks(min(SHORTEST_SPAN_S / (1 - uniform(self.random)), longest)))
             curious = uniform(self.random) < (CURIOUS_SEARCH_SHARE if searching else CURIOUS_SHARE)
             self.mode = int(Mode.CURIOUS if curious else Mode.HOLD)
-            self.held[:] = [random_level(options, self.random) for options in self.heads.options]
+            self.held[:] = [random_level(options, self.random) for options in self._options]
         else:
             probes = uniform(self.random) < self.probe_share * (1 - spared)
-            self.probed[:] = self.heads.options == 0
+            self.probed[:] = self._continuous
             if probes and self._discrete.size and uniform(self.random) < OPTION_PROBE_SHARE:
                 self.probed[self._discrete[int(uniform(self.random) * self._discrete.size)]] = True
-            self.mode = int(Mode.PROBE if probes and self.probed.any() else Mode.GREEDY)
+            self.mode = int(Mode.PROBE if probes and np.count_nonzero(self.probed) else Mode.GREEDY)
 
     def probe(self, greedy: Floats, *, gently: bool) -> Floats:
         """Return the greedy levels with noise on each continuous one, and now and then on one other.
@@ -82,7 +84,7 @@ class Exploration(Stateful):
         Under advice it probes `gently`: that is enough to keep the world model's motors apart.
         """
         levels, size = greedy.copy(), GENTLE if gently else 1.0
-        for head, options in enumerate(self.heads.options):
+        for head, options in enumerate(self._options):
             if not options:
                 levels[head] = min(max(greedy[head] + size * (2 * uniform(self.random) - 1), -1), 1)
             elif self.probed[head]:

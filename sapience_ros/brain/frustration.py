@@ -48,6 +48,14 @@ def _lean(learner: Learner, whims: Floats, strengths: Floats, tilt: float, forge
             learner.greedy[motor] = winner(learner.heads, motor, learner.out)
 
 
+@kernel
+def _fancy(greedy: Floats, usual: Floats, whims: Floats, forgetting: float, random: RandomState) -> None:
+    """Track each motor's usual level, and draw it a whim that is weaker the nearer that is to a limit."""
+    for motor in range(len(usual)):
+        usual[motor] += forgetting * (greedy[motor] - usual[motor])
+        whims[motor] = math.copysign(1 - abs(usual[motor]), uniform(random) - 0.5)
+
+
 class Frustration(Stateful):
     """Grows while nothing changes and reward is well below the best rate yet, and tilts the choice.
 
@@ -87,10 +95,7 @@ class Frustration(Stateful):
         unchanged = _sameness(self.trace, context, step) > SAME
         stuck = unchanged and self.rate < self.best - POOR * (self.best - self.worst)
         if not self.tilting:
-            self.usual += step * (learner.greedy[: len(self.usual)] - self.usual)
-            self.whims[:] = [
-                math.copysign(1 - abs(level), uniform(self.random) - 0.5) for level in self.usual
-            ]
+            _fancy(learner.greedy, self.usual, self.whims, step, self.random)
         self.stuck_s = max(self.stuck_s + (period_s if stuck else -period_s), 0.0)
         if self.stuck_s > GIVE_UP_S:
             self.stuck_s = PATIENCE_S

@@ -77,6 +77,18 @@ def _judge(
             break
 
 
+@kernel
+def _needed(worth: Doubles, surprises: Doubles, rewards: Doubles, reward: float, needed: bool) -> bool:
+    """Add a reward to the sums, and return whether any kernel is worth storing. It takes less to stay so."""
+    for power in range(len(rewards)):
+        rewards[power] += reward**power - rewards[power] / MEMORY_STEPS
+    spread, best = rewards[2] - rewards[1] ** 2 / rewards[0], -np.inf
+    for state in range(worth.shape[1]):
+        best = max(best, min(worth[0, state], worth[1, state]))
+    enough = needed or surprises[0] ** 2 > EVIDENCE_STEPS * surprises[1]
+    return bool(enough and best > max(EXPLAINED * surprises[0], MATTERS * spread) / (4 if needed else 1))
+
+
 class Hindsight(Stateful):
     """Gates one cell, from reward alone. The cell stays empty on a task that needs no memory."""
 
@@ -94,12 +106,7 @@ class Hindsight(Stateful):
     def learn(self, state: int, levels: Floats, reward: float) -> None:
         """Take in a step from a root kernel."""
         _judge(self.means, self.worth, self.surprises, self.earlier, state, self.options, levels, reward)
-        self.rewards += (1, reward, reward**2) - self.rewards / MEMORY_STEPS
-        spread = self.rewards[2] - self.rewards[1] ** 2 / self.rewards[0]
-        squares, fourths = self.surprises.tolist()
-        enough = self.needed or squares**2 > EVIDENCE_STEPS * fourths
-        bar = max(EXPLAINED * squares, MATTERS * spread) / (4 if self.needed else 1)
-        self.needed = enough and bool(self.worth.min(axis=0).max() > bar)
+        self.needed = _needed(self.worth, self.surprises, self.rewards, reward, self.needed)
 
     def end_episode(self) -> None:
         """Forget what has been seen."""

@@ -107,11 +107,7 @@ def refine_leaf(
     slots, nominal = code.slots[leaf], tree.radius[leaf]
     step, firing, fired = rate * nominal, 0, code.best[leaf]
     for rank in range(len(slots)):
-        score = 0.0
-        for dimension, index in enumerate(inputs):
-            offset = values[index] - centres[dimension * capacity + slots[rank] - first]
-            score += 0.0 if math.isnan(offset) else (offset * gains[index]) ** 2
-        fires = code.weights[leaf, rank] > 0 and score * kernels.precision[slots[rank]] < 1
+        fires = code.weights[leaf, rank] > 0 and code.best[leaf, rank] < 1
         fired[rank] = fires
         firing += fires
     growth = step / max(used - 1, 1)
@@ -123,11 +119,12 @@ def refine_leaf(
         if fired[rank]:
             i = slots[rank] - first
             precision[i] = max(precision[i] ** -0.5 - growth - step, nominal / leeway) ** -2
-            for dimension, index in enumerate(inputs):
-                offset = values[index] - centres[dimension * capacity + i]
+            for dimension in range(len(inputs)):
+                index, centre = np.uint32(inputs[dimension]), np.uint32(dimension * capacity + i)
+                offset = values[index] - centres[centre]
                 if gains[index] > 0 and abs(offset) > 0:
                     move = min(step / (firing * gains[index]), abs(offset))
-                    centres[dimension * capacity + i] += math.copysign(move, offset)
+                    centres[centre] += math.copysign(move, offset)
     if firing > 1 and fired[0] and fired[1]:
         apart = 0.0
         for dimension, index in enumerate(inputs):

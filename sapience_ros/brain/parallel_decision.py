@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from sapience_ros.brain.anatomy import Anatomy
-from sapience_ros.brain.jit import kernel
+from sapience_ros.brain.jit import Ints, kernel
 from sapience_ros.brain.levels import Heads, add_basis, lay_out, option_of, winner
 from sapience_ros.brain.readout import Context, Contexts, Readout
 from sapience_ros.brain.region import Region
@@ -61,6 +61,22 @@ def compare(heads: Heads, out: Floats, levels: Floats, taught: Floats, judged: i
     return worst
 
 
+@kernel
+def _weighted_sum(agreement: Floats, slots: Ints, weights: Floats) -> float:
+    total = np.float32(0)
+    for entry in range(len(weights)):
+        total += weights[entry] * agreement[np.uint32(slots[entry])]
+    return float(total)
+
+
+@kernel
+def _agree(agreement: Floats, context: Context, code: int, rate: float, share: float) -> None:
+    """Move the agreement of the kernels in a context toward `share`, each by its weight."""
+    for entry in range(code):
+        slot = np.uint32(context.rows[entry])
+        agreement[slot] += np.float32(rate) * context.weights[entry] * (np.float32(share) - agreement[slot])
+
+
 class ParallelDecision(Region):
     """Copies the choices of whoever teaches, and drives where its copy has been right.
 
@@ -102,13 +118,10 @@ class ParallelDecision(Region):
         if self.follows(observation, belief, history, cells):
             self._untaught[observation.tick - 1] = Context(self.now.rows.copy(), self.now.weights.copy())
         self._untaught = {t: c for t, c in self._untaught.items() if 0 < observation.tick - t <= KEPT_TICKS}
-        slots = belief.slots.astype(int)
-        self.agreement[slots[(belief.weights > 0) & (self.habits.births[slots] != belief.births)]] = 0
-        self.habits.adopt(belief)
+        self.habits.adopt(belief, self.agreement)
         expected = foresight if foresight.predicted else belief
         self.contexts.fill(self.now, expected, history, cells, trend)
-        confidence = float((self.agreement[self.now.rows[: len(slots)]] * expected.weights).sum())
-        confidence /= self.anatomy.nodes
+        confidence = _weighted_sum(self.agreement, self.now.rows, expected.weights) / self.anatomy.nodes
         recall_levels(self.heads, self.habits.read(self.now), self._levels)
         settings = self.anatomy.settings.parallel_decision
         if choice.active:
@@ -135,7 +148,7 @@ class ParallelDecision(Region):
         if observation.source == Source.TELEOP:
             tick, taught = observation.tick - 1, observation.taken
         else:
-            tick, taught = choice.tick, np.append(choice.greedy_levels, choice.greedy_gates)
+            tick, taught = choice.tick, np.concatenate((choice.greedy_levels, choice.greedy_gates))
             if not (observation.chosen and choice.active):
                 return
         if observation.learning and tick in self._untaught:
@@ -150,7 +163,5 @@ class ParallelDecision(Region):
             self.heads, out, self._levels, taught, self.sizes.motors + self.anatomy.hindsight, error
         )
         self.habits.nudge(context, error * np.float32(rate))
-        slots, weights = context.rows[: self.sizes.code], context.weights[: self.sizes.code]
-        slots, weights = slots[weights > 0], weights[weights > 0]
-        self.agreement[slots] += rate * weights * (1 - miss - self.agreement[slots])
+        _agree(self.agreement, context, self.sizes.code, rate, 1 - miss)
         self.lessons += 1

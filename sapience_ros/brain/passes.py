@@ -175,6 +175,32 @@ def temper(code: Code, beliefs: Floats, priors: Floats, prior_weight: float, wei
         for rank in range(active):
             if code.weights[node, 0] == 0:
                 part[rank] = beliefs[node, rank]
-            else:
-                part[rank] *= priors[code.slots[node, rank]] ** np.float32(prior_weight)
+            elif part[rank] > 0:
+                part[rank] *= priors[np.uint32(code.slots[node, rank])] ** np.float32(prior_weight)
         normalise(part)
+
+
+@kernel
+def publish(
+    encoder: Encoder,
+    code: Code,
+    beliefs: Floats,
+    priors: Floats,
+    prior_weight: float,
+    jitters: Floats,
+    slots: Floats,
+    weights: Floats,
+    births: Floats,
+    origins: Floats,
+    root: Floats,
+) -> tuple[int, float]:
+    """Write a belief's fields, and the `root`'s likelihood. Return the count of kernels, and the novelty."""
+    write_code(encoder.tree, code, slots, weights)
+    for rank in range(len(root)):
+        root[rank] = weights[rank - len(root)]
+    temper(code, beliefs, priors, prior_weight, weights)
+    for entry in range(len(slots)):
+        slot = np.uint32(code.slots.flat[entry])
+        births[entry], origins[entry] = encoder.kernels.births[slot], encoder.kernels.origins[slot]
+    share_interest(encoder, jitters)
+    return encoder.kernels.used.sum(), novelty(encoder, code)

@@ -99,11 +99,11 @@ def count_together(tree: Tree, kernels: Kernels, code: Code, node: int, slot: in
         column = tree.first_message[child] + u
         if kernels.totals[column] > MEMORY:
             scale_column(tree, kernels, child, u, 0.5)
+        origin = tree.first_table[child] - tree.first_slot[child] * width + u
         for rank in range(code.slots.shape[1]):
-            state = code.slots[child, rank] - tree.first_slot[child]
             share = weight * code.weights[child, rank]
-            kernels.counts[tree.first_table[child] + state * width + u] += share
-            kernels.totals[column] += share
+            kernels.counts[np.uint64(origin + code.slots[child, rank] * width)] += share
+            kernels.totals[np.uint64(column)] += share
 
 
 @kernel

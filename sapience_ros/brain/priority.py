@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 
 import numpy as np
@@ -14,7 +15,7 @@ HALT = -1  # a bid's `active`, to hold the robot still
 
 def usable(bid: MotorCommand) -> bool:
     """Whether a bid is a command, and one that may be carried out."""
-    return bool(bid.active and np.isfinite(bid.data).all())
+    return bool(bid.active) and all(map(math.isfinite, bid.data.tolist()))
 
 
 def arbitrate(sizes: Sizes, bids: Mapping[Source, MotorCommand]) -> Executed:
@@ -23,7 +24,7 @@ def arbitrate(sizes: Sizes, bids: Mapping[Source, MotorCommand]) -> Executed:
         if (bid := bids.get(source)) and usable(bid):
             if bid.active == HALT:
                 break
-            levels = bid.levels.clip(-1, 1)
+            levels = np.minimum(np.maximum(bid.levels, -1), 1)
             return Executed(sizes, source=source, levels=levels, physical=levels, gates=bid.gates)
     return Executed(sizes, source=Source.STOP)
 

@@ -149,7 +149,7 @@ def _advise(
 class Progress(Stateful):
     """Silent unless it foretells a reward much better than a simple guess does."""
 
-    saved = ("slopes", "rewards", "linked", "record", "random", "correction", "before", "mending")
+    saved = ("slopes", "rewards", "linked", "record", "random", "correction", "before", "before_tick")
 
     def __init__(self, anatomy: Anatomy, imagination: Imagination) -> None:
         tree, sizes = anatomy.tree, anatomy.sizes
@@ -159,7 +159,7 @@ class Progress(Stateful):
         point, gradient = np.zeros((2, sizes.inputs), np.float32)
         effects, self.correction = np.zeros((2, sizes.motors, sizes.inputs), np.float32)
         self.before = np.zeros(sizes.inputs, np.float32)
-        self.mending = False
+        self.before_tick = -2
         self.field = Field(self.slopes, leaves, point, gradient, effects, self.correction)
         self.rewards = np.zeros(anatomy.replay_ticks, np.float32)  # of the step to each recollection
         self.linked = np.zeros(anatomy.replay_ticks, np.bool_)  # whether there was such a step
@@ -191,6 +191,10 @@ class Progress(Stateful):
             jump = reward - rewards.item(row - 1)
             self.record += ((1, reward, reward**2, jump**2, error**2) - self.record) / MEMORY_TICKS
 
+    def forget_rewards(self) -> None:
+        """Fall silent until it has proved itself on new steps."""
+        self.linked[:], self.record[:], self.slopes[:] = False, 0, 0
+
     def correct(self, landed: Observation) -> None:
         """Mend B from the step just taken, by Broyden's rule.
 
@@ -201,16 +205,13 @@ class Progress(Stateful):
             return
         levels = landed.physical
         missed = landed.sensors - self.imagination.predict(self.before, levels) - levels @ self.correction
-        if (
-            self.mending
-            and not landed.gap
-            and np.abs(missed * self.imagination.encoder.gains).max() < OUTLIER
-        ):
+        follows = landed.tick == self.before_tick + 1 and not landed.gap
+        if follows and np.abs(missed * self.imagination.encoder.gains).max() < OUTLIER:
             step = CORRECTING / (1 + levels @ levels) * np.outer(levels, missed)
             self.correction[:] = KEPT * self.correction + step
         else:
             self.correction[:] = 0
-        self.mending = not math.isnan(landed.sensors.sum())
+        self.before_tick = -2 if landed.stale or math.isnan(landed.sensors.sum()) else landed.tick
         self.before[:] = np.nan_to_num(landed.sensors)
 
     def advise(self, values: Floats, out: Foresight) -> None:

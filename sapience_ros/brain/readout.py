@@ -17,6 +17,9 @@ PARENT_GAIN, MEMORY_GAIN = 0.1, 0.05
 TREND_GAIN = 2.0
 CACHED_ROWS = 128  # so many stay in the first cache while each of their columns is changed
 PAIRS = 4099  # rows for each cell's pairs, which are hashed
+NO_TALLY = np.zeros(0, np.float32)
+
+Sparse = tuple[Floats, Floats]  # a signal's slots and weights
 
 
 class Context(NamedTuple):
@@ -51,6 +54,30 @@ def nudge(matrix: Floats, rows: Ints, weights: Floats, change: Floats) -> None:
                 store_whole(matrix, at, load_whole(matrix, at) + weights[entry] * step)
 
 
+@inlined
+def _append(context: Context, origin: Context, at: int, slots: Floats, weights: Floats) -> int:
+    for entry in range(slots.size):
+        context.rows[at + entry] = origin.rows[at + entry] + np.int32(slots.flat[entry])
+        context.weights[at + entry] = origin.weights[at + entry] * weights.flat[entry]
+    return at + slots.size
+
+
+@kernel
+def _fill(
+    context: Context, origin: Context, root: int, belief: Sparse, taps: Sparse, cells: Sparse, trend: Sparse
+) -> None:
+    """Write the parts end to end. `origin` has each entry's first row, and its gain."""
+    at = _append(context, origin, 0, *belief)
+    at = _append(context, origin, at, *taps)
+    at = _append(context, origin, at, *cells)
+    held, shown = cells
+    best = int(belief[0][-held.shape[1]]) % root
+    for cell in range(len(held)):
+        context.rows[at + cell] = origin.rows[at + cell] + (int(held[cell, 0]) + 131 * best) % PAIRS
+        context.weights[at + cell] = origin.weights[at + cell] * (shown[cell, 0] > 0)
+    _append(context, origin, at + len(held), *trend)
+
+
 class Contexts:
     """Lays signals out as contexts.
 
@@ -68,15 +95,14 @@ class Contexts:
         starts = np.append(np.zeros(anatomy.nodes), memory_starts)
         pair_starts = first_pair + PAIRS * np.arange(sizes.cells)
         trend_starts = np.full(sizes.trend, self.rows - sizes.tiles)
-        self._starts = np.concatenate([starts.repeat(sizes.active), pair_starts, trend_starts]).astype(
-            np.int32
-        )
+        first_rows = np.concatenate([starts.repeat(sizes.active), pair_starts, trend_starts]).astype(np.int32)
         gains = np.full(anatomy.nodes + memories, MEMORY_GAIN, np.float32)
         gains[: anatomy.nodes] = PARENT_GAIN
         gains[: anatomy.tree.leaves] = 1
         self.gains = np.concatenate(
             [gains.repeat(sizes.active), [1] * sizes.cells, [TREND_GAIN] * sizes.trend], dtype=np.float32
         )
+        self._origin = Context(first_rows, self.gains)
 
     def blank(self) -> Context:
         """Return a context in which nothing is active."""
@@ -86,36 +112,42 @@ class Contexts:
         self, context: Context, belief: Belief | Foresight, history: History, cells: Cells, trend: Trend
     ) -> None:
         """Overwrite a context with one tick's signals."""
-        slots, held, shown = belief.slots, cells.slots, cells.weights
         ahead = isinstance(belief, Foresight)
-        tiles, shares = (trend.ahead_slots, trend.ahead_weights) if ahead else (trend.slots, trend.weights)
-        pairs = (held[:, 0] + slots[-self.sizes.active] % self.sizes.root * 131) % PAIRS
-        context.rows[:] = np.concatenate([slots, history.slots, held, pairs, tiles], axis=None)
-        context.rows[:] += self._starts
-        weights = np.concatenate([belief.weights, history.weights, shown, shown[:, 0] > 0, shares], axis=None)
-        np.multiply(weights, self.gains, out=context.weights)
+        _fill(
+            context,
+            self._origin,
+            self.sizes.root,
+            (belief.slots, belief.weights),
+            (history.slots, history.weights),
+            (cells.slots, cells.weights),
+            (trend.ahead_slots, trend.ahead_weights) if ahead else (trend.slots, trend.weights),
+        )
 
 
 @kernel
 def _adopt(
     table: Floats,
     known: Floats,
+    tally: Floats,
     root: int,
     memories: int,
     slots: Floats,
     weights: Floats,
     births: Floats,
     origins: Floats,
-) -> None:
+) -> bool:
+    found = False
     for entry in range(len(slots)):
-        slot, origin = int(slots[entry]), int(origins[entry])
-        if weights[entry] > 0 and known[slot] != births[entry]:
-            known[slot] = births[entry]
+        slot = np.uint32(slots[entry])
+        if known[slot] != births[entry] and weights[entry] > 0:
+            known[slot], origin, found = births[entry], int(origins[entry]), True
+            tally[slot : slot + 1] = 0
             for column in range(table.shape[1]):
                 table[slot, column] = table[origin, column] if origin >= 0 else 0
             if slot >= len(known) - root:
                 for row in range(slot + root, min(len(known) + memories * root, len(table)), root):
                     table[row] = 0
+    return found
 
 
 class Readout(Stateful):
@@ -130,14 +162,15 @@ class Readout(Stateful):
         self.births = np.zeros(anatomy.slots, np.float32)
         self._root, self._memories = anatomy.sizes.root, anatomy.sizes.taps + anatomy.sizes.cells
 
-    def adopt(self, belief: Belief) -> None:
-        """Start the weights of each kernel that is new to this read-out from those of its origin.
+    def adopt(self, belief: Belief, tally: Floats = NO_TALLY) -> bool:
+        """Start each new kernel's weights from its origin's, and its `tally` at 0. Return if any was new.
 
         Every belief carries its kernels' birth stamps, so a lost message only delays this.
         """
-        _adopt(
+        return _adopt(
             self.table,
             self.births,
+            tally,
             self._root,
             self._memories,
             belief.slots,

@@ -21,6 +21,11 @@ class Region(Stateful):
         It does not at an episode's start, after a missed tick, or next to a tick with stale input.
         """
         carries_on = observation.tick == self.last_tick + 1 and not observation.gap
-        sound = not any(signal.stale or signal.blank for signal in (observation, *inputs))
+        sound = not observation.stale
+        for signal in inputs:
+            sound = sound and not (signal.stale or signal.blank)
         self.last_tick = observation.tick if sound and not observation.ends_episode else -2
         return carries_on and sound
+
+    def forget_rewards(self) -> None:
+        """Drop whatever would go on teaching a reward that has been changed."""

@@ -78,6 +78,8 @@ class RealSteps(Stateful):
 
     def refresh(self, experience: Experience, gains: Floats) -> None:
         """Replace the codes of the ticks that were recalled."""
+        if not np.count_nonzero(experience.recalled_ages):
+            return
         ticks = experience.tick - experience.recalled_ages.astype(np.int64)
         held = (ticks < experience.tick) & (self.ticks[ticks % len(self.ticks)] == ticks)
         rows, code = ticks[held] % len(self.ticks), experience.recalled_slots.shape[1]

@@ -47,12 +47,12 @@ def _note_changes(values: Floats, counts: Doubles, last: Floats, jitters: Floats
 
 @kernel
 def _gains(variances: Doubles, pooled: bool, gains: Floats) -> None:
-    shared = 0.0
-    for variance in variances:
-        shared += variance / len(variances)
-    for index in range(len(gains)):
-        variance = shared if pooled else variances[index]
-        gains[index] = 1 / math.sqrt(variance) if variance > 1e-60 else 0
+    if pooled:
+        shared = variances.sum() / len(variances)
+        gains[:] = 1 / math.sqrt(shared) if shared > 1e-60 else 0
+    else:
+        for index, variance in enumerate(variances):
+            gains[index] = 1 / math.sqrt(variance) if variance > 1e-60 else 0
 
 
 @kernel

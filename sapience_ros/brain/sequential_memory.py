@@ -42,6 +42,35 @@ def train(matrix: Floats, slots: Floats, weights: Floats, error: Floats, rate: f
                 row[state] += step * error[state]
 
 
+@kernel
+def _forget_reborn(matrix: Floats, known: Floats, states: Floats, weights: Floats, births: Floats) -> None:
+    for rank in range(len(states)):
+        state = int(states[rank])
+        if weights[rank] > 0 and known[state] != births[rank]:
+            known[state] = births[rank]
+            matrix[:, state] = matrix[:, :, state] = 0
+
+
+@kernel
+def _compare(prior: Floats, states: Floats, weights: Floats, error: Floats) -> float:
+    """Write target - p into `error`, and return the share of the target that p missed."""
+    for state in range(len(prior)):
+        error[state] = -prior[state]
+    for rank in range(len(states)):
+        error[int(states[rank])] += weights[rank]
+    missed = 0.0
+    for difference in error:
+        missed += abs(difference) / 2
+    return missed
+
+
+@kernel
+def _shift(line: Floats, newest: Floats) -> None:
+    for tap in range(len(line) - 1, -1, -1):
+        for rank in range(len(newest)):
+            line[tap, rank] = line[tap - 1, rank] if tap else newest[rank]
+
+
 class SequentialMemory(Region):
     """Predicts the root's next likelihood from its last few."""
 
@@ -54,7 +83,7 @@ class SequentialMemory(Region):
         self.births = np.zeros(root, np.float32)
         self.slots = np.zeros((taps, self.sizes.active), np.float32)
         self.weights = np.zeros_like(self.slots)
-        self.prior = np.zeros(root, np.float32)
+        self.prior, self._error = np.zeros((2, root), np.float32)
         self.trends, self.tracked = Trends(anatomy), -2
 
     def track(self, observation: Observation, foresight: Foresight) -> Trend:
@@ -65,28 +94,17 @@ class SequentialMemory(Region):
 
     def remember(self, observation: Observation, likelihood: Likelihood) -> tuple[History, Prediction]:
         """Learn from the last prediction, shift the delay line and predict again."""
-        states = likelihood.slots.astype(int)
-        reborn = (likelihood.weights > 0) & (likelihood.births != self.births[states])
-        if reborn.any():
-            self.births[states[reborn]] = likelihood.births[reborn]
-            self.matrix[:, states[reborn]] = self.matrix[:, :, states[reborn]] = 0
-        missed = 0.0
+        states, weights, missed = likelihood.slots, likelihood.weights, 0.0
+        _forget_reborn(self.matrix, self.births, states, weights, likelihood.births)
         if not self.follows(observation, likelihood):
             self.weights[:] = 0
-        elif likelihood.weights.any():
-            error = -self.prior
-            np.add.at(error, states, likelihood.weights)
-            missed = float(np.abs(error).sum()) / 2
+        elif np.count_nonzero(weights):
+            missed = _compare(self.prior, states, weights, self._error)
             if observation.learning:
-                train(
-                    self.matrix,
-                    self.slots,
-                    self.weights,
-                    error,
-                    self.anatomy.settings.sequential_memory.learning_rate,
-                )
-        self.slots[1:], self.weights[1:] = self.slots[:-1], self.weights[:-1]
-        self.slots[0], self.weights[0] = likelihood.slots, likelihood.weights
+                rate = self.anatomy.settings.sequential_memory.learning_rate
+                train(self.matrix, self.slots, self.weights, self._error, rate)
+        _shift(self.slots, states)
+        _shift(self.weights, weights)
         predict(self.matrix, self.slots, self.weights, self.births, self.prior)
         return (
             History(self.sizes, slots=self.slots, weights=self.weights),

@@ -16,7 +16,7 @@ from sapience_ros.brain.actor_critic import (
     sweep,
     sweep_randomly,
 )
-from sapience_ros.brain.anatomy import Anatomy
+from sapience_ros.brain.anatomy import STRETCH, Anatomy
 from sapience_ros.brain.delay import Pending
 from sapience_ros.brain.dopamine import Dopamine, TemporalDifference, Transition
 from sapience_ros.brain.exploration import Exploration, Mode
@@ -45,7 +45,6 @@ from sapience_ros.brain.signals import (
 )
 from sapience_ros.brain.working_memory import Gate
 
-STRETCH = 32
 IMAGINED_TICKS = 32
 CURIOSITY_HORIZON_S = 10.0
 MOST_CURIOSITY = 0.5
@@ -115,8 +114,8 @@ class SerialDecision(Region):
         """Release dopamine for the command that has just acted, and choose for when the next will land."""
         self.before, self.now = self.now, self.before
         self.contexts.fill(self.now, belief, history, cells, trend)
-        self.values.adopt(belief)
-        self.interests.adopt(belief)
+        if self.values.adopt(belief):
+            self.interests.adopt(belief)
         self.pending.note(observation)
         self._landed = self.pending.landed(observation, foresight.delay)
         self._state = max(int(belief.slots[-self.sizes.active]) - self.sizes.slots + self.sizes.root, 0)
@@ -136,8 +135,8 @@ class SerialDecision(Region):
         if foresight.predicted:
             self.contexts.fill(context := self.ahead, foresight, history, cells, trend)
             appraise(self.learner, rule, *context)
-        self._advised = self.profile.dense and self.profile.harmless and bool(foresight.stakes.any())
-        self._advised &= self.anatomy.advised
+        offered = self.anatomy.advised and bool(np.count_nonzero(foresight.stakes))
+        self._advised = offered and self.profile.dense and self.profile.harmless
         if self._advised:
             heed(self.learner, rule, foresight.advice, foresight.stakes)
         greedy = self.learner.greedy.copy()
@@ -225,7 +224,7 @@ class SerialDecision(Region):
         return levels
 
     def _replay(self, newest: int, experience: Experience, rule: Rule) -> None:
-        settings, real, random = self.settings, self.real, self.random
+        settings, real, random, length = self.settings, self.real, self.random, self.anatomy.stretch
         discount = math.exp(-1 / self.anatomy.ticks(CURIOSITY_HORIZON_S))
         curious = rule._replace(
             discount=discount,
@@ -247,18 +246,19 @@ class SerialDecision(Region):
         spared += HABIT_SPARES * self.habit_share * (1 - self.imagined_share)
         real_stretches = math.ceil(stretches * (1 - spared))
         if stretches:
-            sweep(*main, real.steps, newest, min(STRETCH // 2, real.filled))
+            sweep(*main, real.steps, newest, min(length // 2, real.filled))
             if real.endings_seen and uniform(random) < 0.5:
-                sweep(*main, real.steps, real.ending(uniform(random)), min(STRETCH, real.filled))
-            sweep_randomly(*main, real.steps, real.first, real.filled, real_stretches, STRETCH, random)
-            sweep_randomly(*other, real.steps, real.first, real.filled, 1, STRETCH, random)
+                sweep(*main, real.steps, real.ending(uniform(random)), min(length, real.filled))
+            sweep_randomly(*main, real.steps, real.first, real.filled, real_stretches, length, random)
+            if newest % (STRETCH // length) == 0:
+                sweep_randomly(*other, real.steps, real.first, real.filled, 1, length, random)
         else:
             sweep(self.explorer, curious, real.steps, newest, 1)
         if count:
             imagined = self.imagined
             sweep(*main, imagined.steps, imagined.store(experience), count - 1)
             imagined_stretches = int(3 * stretches * self.imagined_share)
-            sweep_randomly(*main, imagined.steps, 0, imagined.filled, imagined_stretches, STRETCH, random)
+            sweep_randomly(*main, imagined.steps, 0, imagined.filled, imagined_stretches, length, random)
 
     def _rule(self) -> Rule:
         settings, dense = self.settings, self.profile.dense

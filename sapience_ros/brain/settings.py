@@ -152,7 +152,10 @@ class Settings(Strict):
         "default", description="`paper` changes the defaults to the architecture as it was published."
     )
     rest_after_s: float | None = Field(
-        150.0, gt=0, le=1e6, description="Stop learning after a flawless stretch this long. `null` never does."
+        150.0,
+        gt=0,
+        le=1e6,
+        description="Rest after being flawless for this long. `null` never rests.",
     )
     belief_network: BeliefSettings = BeliefSettings()
     sequential_memory: SequentialSettings = SequentialSettings()

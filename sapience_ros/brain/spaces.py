@@ -79,10 +79,10 @@ class ActionSpace(Strict):
 
     def action(self, levels: Floats) -> NDArray[Any] | int:
         """Return the action for some levels."""
-        low, high = np.array(self.low), np.array(self.high)
-        values = (low + (levels + 1.0) / 2 * (high - low)).clip(low, high)
+        ranges = zip(((levels + 1.0) / 2).tolist(), self.low, self.high, strict=True)
+        values = [min(max(low + share * (high - low), low), high) for share, low, high in ranges]
         if self.dtype == "int64":
-            values = np.rint(values)
+            values = list(map(round, values))
             if not self.shape:
                 return int(values[0])
         return np.asarray(values, self.dtype).reshape(self.shape)

@@ -31,6 +31,18 @@ def _weigh(moments: Doubles, values: Floats, change: Floats, count: int, slow: f
         gains[index] = 1 / (math.sqrt(variance) * hurry) if variance > 1e-60 else 0
 
 
+@kernel
+def _move(held: Floats, values: Floats, gains: Floats, change: Floats) -> float:
+    """Take in the known `values` and write their change. Return its square, as far as `gains` reach."""
+    stride = 0.0
+    for index in range(len(held)):
+        known = not math.isnan(values[index])
+        change[index] = values[index] - held[index] if known else 0
+        held[index] = values[index] if known else held[index]
+        stride += (change[index] * gains[index]) ** 2 if index < len(gains) else 0
+    return stride
+
+
 class Whereabouts(Stateful):
     """Turns observations into the values that places hold.
 
@@ -84,12 +96,10 @@ class Whereabouts(Stateful):
             moved = (values != self.values[:plain]).any()
             before = (self.values[:plain] if moved else self.values[plain:]) if linked else values
             values = np.append(values, before)
-        change = np.where(np.isnan(values), 0, values - self.values)
-        np.copyto(self.values, values, where=~np.isnan(values))
+        change = np.empty_like(self.values)
+        stride = _move(self.values, values, self.gains[:plain], change)
         if not (linked and learning):
             return None
-        scaled = change[:plain] * self.gains[:plain]
-        stride = float(scaled @ scaled)
         jumped = self.count > SETTLED and stride > JUMP * self.stride > 0
         self.stride += (min(stride, JUMP * self.stride or 1) - self.stride) / min(
             self.count + 1, 10 * SETTLED

@@ -104,9 +104,11 @@ def run_phase(phase: Phase, region: Region, inputs: Sequence[Signal]) -> dict[st
     The outputs get the observation's tick, and are stale if anything from this tick was.
     """
     result = getattr(region, phase.method)(*inputs)
-    outputs = (result,) if isinstance(result, Signal) else result or ()
-    lags = (0, *(read.lag for read in phase.reads))
-    stale = any(signal.stale for signal, lag in zip(inputs, lags, strict=True) if not lag)
+    if not phase.writes:
+        return {}
+    outputs, stale = (result,) if isinstance(result, Signal) else result, inputs[0].stale
+    for position, (_, lag) in enumerate(phase.reads, 1):
+        stale |= inputs[position].stale and not lag
     for signal in outputs:
         signal.tick, signal.stale = inputs[0].tick, stale
     return dict(zip(phase.writes, outputs, strict=True))

@@ -31,13 +31,17 @@ class WorkingMemory(Region):
 
     def hold(self, observation: Observation, belief: Belief) -> Cells:
         """Apply the gates that were executed on last tick's belief, and show the cells not hidden."""
-        gates, active = np.rint(observation.gates), self.sizes.active
+        cells, active = Cells(self.sizes), self.sizes.active
         sound = not (observation.gap or observation.stale or belief.stale or belief.blank)
-        written = (gates == Gate.WRITE.value) & sound
-        if written.any():
-            self.slots[written] = (belief.slots[-active:] - self.anatomy.tree.first_slot[-2]).clip(0)
-            self.weights[written] = belief.weights[-active:]
-        shown = self.weights * (gates != Gate.HIDE.value)[:, None]
+        for cell, gate in enumerate(map(round, observation.gates.tolist())):
+            if gate == Gate.WRITE and sound:
+                self.slots[cell] = (belief.slots[-active:] - self.anatomy.tree.first_slot[-2]).clip(0)
+                self.weights[cell] = belief.weights[-active:]
+                cells.written += 1
+            if gate != Gate.HIDE:
+                cells.weights[cell] = self.weights[cell]
+                cells.shown += sum(self.weights[cell].tolist())
+        cells.slots = self.slots
         if observation.ends_episode:
             self.weights[:] = 0
-        return Cells(self.sizes, written=written.sum(), shown=shown.sum(), slots=self.slots, weights=shown)
+        return cells

@@ -38,7 +38,7 @@ class Switches:
         rested = self.contentment.rests(self.node.anatomy)
         self.contentment = self.contentment.after(observation)
         if (rests := self.contentment.rests(self.node.anatomy)) != rested:
-            self.node.get_logger().info("flawless, so resting until that changes" if rests else "learning again")
+            self.node.get_logger().info("resting while flawless" if rests else "learning again")
         return not rests
 
     def _on_arm(self, request: SetBool.Request, response: SetBool.Response) -> SetBool.Response:

@@ -22,8 +22,8 @@ from sapience_ros.brain.checkpoint import (
 from sapience_ros.brain.contentment import Contentment
 from sapience_ros.brain.errors import SapienceError
 from sapience_ros.brain.migrations import open_checkpoint
-from sapience_ros.brain.serial_decision import SerialDecision
 from sapience_ros.brain.spaces import ActionSpace
+from sapience_ros.brain.wiring import REGIONS
 
 KEPT_CHECKPOINTS = 3
 
@@ -39,13 +39,14 @@ def new_manifest(robot: Robot, seed: int) -> Manifest:
 
 
 def _open(path: Path, reward: str) -> Checkpoint:
-    """Open a checkpoint, less the replay and the contentment that it gathered under another reward."""
-    checkpoint, name = open_checkpoint(path), "serial_decision"
+    """Open a checkpoint, less what would go on teaching another reward."""
+    checkpoint = open_checkpoint(path)
     old = checkpoint.manifest
     if not reward or old.reward in ("", reward):
         return checkpoint
-    if name in checkpoint.parts:
-        region, arrays = SerialDecision(Anatomy(old.shape, old.settings, old.seed)), checkpoint.arrays(name)
+    anatomy = Anatomy(old.shape, old.settings, old.seed)
+    for name in REGIONS.keys() & checkpoint.parts.keys():
+        region, arrays = REGIONS[name](anatomy), checkpoint.arrays(name)
         region.restore(arrays)
         region.forget_rewards()
         checkpoint.parts[name] = pack(arrays | region.state())
