@@ -56,7 +56,7 @@ class RewardProfile(Stateful):
     @property
     def harmless(self) -> bool:
         """Whether no episode has ended on a worse reward than any that came before an ending."""
-        return self.final.item(0) >= self.ongoing.item(0)
+        return bool(self.final.item(0) >= self.ongoing.item(0))
 
     @property
     def immediate(self) -> float:

@@ -42,6 +42,13 @@ def test_it_goes_to_a_goal_and_stops_there():
     assert floor.brain.goal_status == "idle"
 
 
+def test_where_routes_fail_it_tries_the_straight_way():
+    floor = Floor()
+    floor.brain.regions["behavior_memory"].layer.routes.levels[:] = 0  # every move now stands still
+    floor.brain.learning = False
+    assert floor.pursue(floor.show([0.6, -0.5]), [0.3, -0.2])[0] == "arrived"
+
+
 def test_it_gives_up_when_it_makes_no_progress():
     floor = Floor(300, behavior_memory={"patience_s": 5})
     assert floor.pursue(floor.show([0.6, -0.5]), [-0.8, 0.8], moves=False) == ("gave_up", [0, 0])

@@ -18,6 +18,10 @@ def test_an_arm_of_six_joints_learns_to_reach_and_mostly_does_so_frozen():
     assert sum(reached[-20:]) >= 18
     brain.learning = False
     assert sum(attempt(task).outcome > 0 for _ in range(50)) > 25
+    assert brain.regions["belief_network"].progress.trusted
+    brain.forget_rewards()
+    task.tick()
+    assert not brain.signals["foresight"].stakes.any()
 
 
 def test_a_reward_that_is_not_progress_gets_no_advice():

@@ -77,13 +77,13 @@ class Probe(Node):
         self.destroy_node()
         rclpy.shutdown(context=self.context)
 
-    def hear(self, topic, kind, convert=lambda message: message):
+    def hear(self, topic, kind, convert=lambda message: message, **qos):
         heard = []
         self.create_subscription(
             message_class(kind),
             topic,
             lambda message: heard.append(convert(message)),
-            QoSProfile(depth=1000),
+            QoSProfile(depth=1000, **qos),
         )
         return heard
 

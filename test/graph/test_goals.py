@@ -3,6 +3,7 @@ from types import SimpleNamespace as Record
 import numpy as np
 from graph.probe import moving, soon, stopped, until
 from helpers import document, robot, write_robot
+from rclpy.qos import DurabilityPolicy
 from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
@@ -36,11 +37,17 @@ def test_a_goal_is_recorded_and_reached_across_a_restart(probe, tmp_path):
         folder.save(babble().checkpoint())
 
     def joints():
-        angles[:] += 0.05 * commands[-1] if commands else 0
+        if commands and any(line.startswith("pursuing") for line in news):  # until then it is held
+            angles[:] += 0.05 * commands[-1]
         return Record(name=["joint1", "joint2"], position=angles.tolist())
 
+    news = probe.hear(
+        "/sapience/goal/status",
+        "std_msgs/msg/String",
+        lambda message: message.data,
+        durability=DurabilityPolicy.TRANSIENT_LOCAL,
+    )
     probe.repeat("/joint_states", "sensor_msgs/msg/JointState", joints)
-    news = probe.hear("/sapience/goal/status", "std_msgs/msg/String", lambda message: message.data)
     seen, name = probe.signals(ARM, "observation"), write_robot(tmp_path / "arm.yaml", "reacher", **SECTIONS)
 
     def graph(**options):

@@ -48,8 +48,9 @@ def test_diagnostics_the_picture_and_live_settings(probe, tmp_path):
 
 
 def test_the_cerebellum_learns_from_a_stranger_and_then_drives_alone(probe, tmp_path):
-    # On a busy machine, under half of the 500 ticks below are in time to be lessons.
-    name = write_robot(tmp_path / "robot.yaml", rate_hz=25, brain={"parallel_decision": {"practice_s": 4}})
+    # So few lessons leave corners of the arena where the habit is unsure, and by default would stop.
+    eager = {"parallel_decision": {"practice_s": 4, "confidence_alone": 0.1}}
+    name = write_robot(tmp_path / "robot.yaml", rate_hz=25, brain=eager)
     body, health = robot(rate_hz=25), statuses(probe)
     seen, habits, choices = (probe.signals(body, topic) for topic in ("observation", "habit", "choice"))
     script = ROOT / "examples/scripted_driver.py"
@@ -61,13 +62,16 @@ def test_the_cerebellum_learns_from_a_stranger_and_then_drives_alone(probe, tmp_
             try:
                 until(lambda: "two writers" in getattr(health.get("belief_network"), "message", ""))
                 assert probe.set("serial_decision", "enabled", False).successful
-                soon(choices, lambda choice: choice.value == 0, count=500)
+                soon(choices, lambda choice: choice.value == 0, count=20)
+                swapped = len(seen)  # a tick that a busy machine is late for is a stop, and no lesson
+                until(lambda: sum(signal.chosen for signal in seen[swapped:]) > 400)
             finally:
                 driver.terminate()
         taught = {choice.tick: choice.levels[1] for choice in choices[-300:]}
         pairs = [(habit.levels[1], taught[habit.tick]) for habit in habits if habit.tick in taught]
         assert np.corrcoef(np.transpose(pairs))[0, 1] > 0.4
-        soon(seen, lambda signal: signal.source == Source.HABIT, count=15)
+        alone = len(seen) + 10
+        until(lambda: sum(signal.source == Source.HABIT for signal in seen[alone:]) > 25)
         assert choices[-1].tick < seen[-1].tick - 5
 
 

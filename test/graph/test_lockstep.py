@@ -2,7 +2,7 @@ import json
 
 import numpy as np
 from graph.probe import sapience, until
-from helpers import robot
+from helpers import robot, write_robot
 
 from sapience_ros import Brain
 from sapience_ros.nodes.graph import Graph
@@ -11,10 +11,11 @@ from sapience_ros.runs.folder import RunFolder
 from sapience_ros.worlds.tasks import RobotTask
 
 
-def in_graph(probe, name, folder, ticks):
+def in_graph(probe, name, folder, ticks, *, apart=False):
     commands = probe.commands(robot(name))
     options = Options(robot=name, out=str(folder.path), seed=5, armed=True, lockstep=True, ticks=ticks)
-    with Graph([[node] for node in NODES], options) as graph:
+    together = [["senses", *options.regions()], ["reflex"], ["simulator"]]
+    with Graph([[node] for node in NODES] if apart else together, options) as graph:
         until(lambda: not graph.running())
     return np.array(commands[:ticks])
 
@@ -36,7 +37,7 @@ def test_the_graph_and_brain_give_identical_commands_and_checkpoints(probe, tmp_
     brain, folder = Brain(robot().shape(), seed=5), RunFolder(tmp_path)
     expected = in_process(brain, "arena", 500)
     assert len(np.unique(expected, axis=0)) > 200
-    np.testing.assert_array_equal(in_graph(probe, "arena", folder, 500), expected)
+    np.testing.assert_array_equal(in_graph(probe, "arena", folder, 500, apart=True), expected)
     assert_same_state(Brain.from_checkpoint(folder.latest()), brain)
 
 
@@ -50,6 +51,21 @@ def test_the_graph_carries_on_from_brain_s_checkpoint_imagination_included(probe
         in_graph(probe, "pendulum", folder, 120), in_process(brain, "pendulum", 120)
     )
     assert_same_state(Brain.from_checkpoint(folder.latest()), brain)
+
+
+def test_the_graph_comes_to_rest_and_wakes_as_brain_does(probe, tmp_path):
+    terms = {
+        "alive": {"of": "offset", "below": 0.08, "weight": 1.0},
+        "lost": {"of": "offset", "above": 0.08, "weight": -1.0, "ends": "failure"},
+    }
+    name = write_robot(
+        tmp_path / "robot.yaml", "line_follower", reward={"terms": terms}, brain={"rest_after_s": 0.5}
+    )
+    brain, folder = Brain(robot(name).shape(), robot(name).brain, 5), RunFolder(tmp_path / "run")
+    seen = probe.signals(robot(name), "observation")
+    np.testing.assert_array_equal(in_graph(probe, name, folder, 80), in_process(brain, name, 80))
+    assert {-1, 1} <= set(np.diff([signal.learning for signal in seen]))
+    assert folder.latest().manifest.contentment == brain.contentment
 
 
 def test_the_demo_leaves_a_checkpoint_a_report_and_baselines(tmp_path):
