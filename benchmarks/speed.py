@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import itertools
 import multiprocessing
 import resource
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from statistics import fmean, median
 from typing import Any
 
@@ -56,6 +55,15 @@ def timed(function: Any, *arguments: Any) -> float:
     return 1000 * (time.process_time() - start)
 
 
+def in_turns(shape: BodyShape, *rivals: Callable[[Array], object]) -> list[list[float]]:
+    """Return each rival's times on the same scenes. They take turns, so as to meet the same load."""
+    images, times = list(scenes(shape, 10 * TICKS)), [list[float]() for _ in rivals]
+    for start in range(0, len(images), TURN):
+        for rival, taken in zip(rivals, times, strict=True):
+            taken += [timed(rival, image) for image in images[start : start + TURN]]
+    return times
+
+
 def trained(shape: BodyShape) -> tuple[Brain, list[float]]:
     """Return a brain that has learned for a while, and the time of each tick."""
     warm_up()
@@ -78,30 +86,29 @@ def beside_numpy(shape: BodyShape) -> str:
     network = trained(shape)[0].regions["belief_network"]
     assert isinstance(network, BeliefNetwork)
     reference = Reference(network.encoder, network.sizes.active)
-    inputs = list(scenes(shape, 100))
-    ours = median(
-        timed(passes.infer, network.encoder, network.code, values, network.priors, network.posteriors)
-        for values in inputs
+    encoder, code, priors, beliefs = network.encoder, network.code, network.priors, network.posteriors
+    times = in_turns(
+        shape,
+        lambda values: passes.infer(encoder, code, values, priors, beliefs),
+        lambda values: reference.infer(values, priors[-network.sizes.root :]),
     )
-    theirs = median(
-        timed(reference.infer, values, network.priors[-network.sizes.root :]) for values in inputs
-    )
+    ours, theirs = map(median, times)
     return f"numba {ours:.3f} ms, NumPy {theirs:.3f} ms, {theirs / ours:.1f} times as fast"
 
 
 def beside_ogma(shape: BodyShape) -> str:
-    """Describe a tick with learning, of the brain and of AOgmaNeo, on the same images.
-
-    They take turns, so that both meet the same load on the machine.
-    """
+    """Describe a tick with learning, of the brain and of AOgmaNeo, on the same images."""
     warm_up()
-    motors = gymnasium.spaces.Box(-1, 1, (len(shape.motors),))
-    steps = {"Sapience": Brain(shape).step, "AOgmaNeo": Ogma(shape.sensors[0].shape, motors, 0).step}
-    images, times = list(scenes(shape, 10 * TICKS)), {name: list[float]() for name in steps}
-    for start, name in itertools.product(range(0, len(images), TURN), steps):
-        turn = images[start : start + TURN]
-        times[name] += [timed(steps[name], image, float(image[0]) / 255, False, False) for image in turn]
-    return "; ".join(f"{name} median {median(ms):.2f} ms, mean {fmean(ms):.2f}" for name, ms in times.items())
+    brain, ogma = Brain(shape), Ogma(shape.sensors[0].shape, gymnasium.spaces.Box(-1, 1, (1,)), 0)
+    ours, theirs = in_turns(
+        shape,
+        lambda image: brain.step(image, float(image[0]) / 255),
+        lambda image: ogma.step(image, float(image[0]) / 255, False, False),
+    )
+    return (
+        f"Sapience {median(ours):.2f} ms (mean {fmean(ours):.2f}), "
+        f"AOgmaNeo {median(theirs):.2f} ms (mean {fmean(theirs):.2f})"
+    )
 
 
 def goal_recall_cost() -> str:

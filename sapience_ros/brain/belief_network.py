@@ -96,15 +96,16 @@ class BeliefNetwork(Region):
     ) -> tuple[Belief, Foresight, Likelihood, Curiosity]:
         """Pass messages up and down the tree."""
         encoder, code, values, active = self.encoder, self.code, observation.sensors, self.sizes.active
-        if self._learns_from(observation):
+        if learns := self._learns_from(observation):
             self.age += 1
             self.scales.update(values)
             patience = int(self.anatomy.ticks(self.settings.reuse_after_s))
             passes.encode_and_grow(encoder, code, values, observation.tick, self.age, patience)
-        else:
-            passes.encode(encoder, code, values)
         self._set_root_prior(observation, prediction)
-        information_gain = passes.descend(encoder, code, self.priors, self.posteriors)
+        if learns:
+            information_gain = passes.descend(encoder, code, self.priors, self.posteriors)
+        else:
+            information_gain = passes.infer(encoder, code, values, self.priors, self.posteriors)
         belief, likelihood = Belief(self.sizes), Likelihood(self.sizes)
         belief.kernels, novelty = passes.publish(
             encoder, code, self.posteriors, self.priors, self.settings.prior_weight, self.scales.jitters,

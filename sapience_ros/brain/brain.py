@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -25,13 +24,12 @@ from sapience_ros.brain.checkpoint import (
 )
 from sapience_ros.brain.contentment import Contentment
 from sapience_ros.brain.errors import SapienceError, explain, nearest
-from sapience_ros.brain.jit import Doubles, kernel
 from sapience_ros.brain.migrations import open_checkpoint
 from sapience_ros.brain.priority import arbitrate, report
 from sapience_ros.brain.settings import Settings
 from sapience_ros.brain.shapes import BodyShape
 from sapience_ros.brain.signals import LARGEST, Executed, Floats, MotorCommand, Observation, Source
-from sapience_ros.brain.spaces import ActionSpace, sensor_shape
+from sapience_ros.brain.spaces import ActionSpace, inputs_of, sensor_shape
 from sapience_ros.brain.wiring import (
     BIDS,
     PHASES,
@@ -44,12 +42,6 @@ from sapience_ros.brain.wiring import (
 
 if TYPE_CHECKING:
     from gymnasium import Space
-
-
-@kernel
-def _mark_unknown(given: Doubles, sensors: Floats) -> None:
-    for index in range(len(given)):
-        sensors[index] = given[index] if abs(given[index]) < LARGEST else math.nan
 
 
 class Brain:
@@ -208,11 +200,10 @@ class Brain:
         return network.imagination.predict(self._sensors(observation), self.actions.levels(action))
 
     def _sensors(self, observation: ArrayLike) -> Floats:
-        sensors = np.array(observation, np.float64).ravel()
+        sensors = inputs_of(observation)
         if sensors.size != self.sizes.inputs:
             raise SapienceError(f"an observation is {self.sizes.inputs} numbers, not {sensors.size}")
-        _mark_unknown(sensors, usable := np.empty(sensors.size, np.float32))
-        return usable
+        return sensors
 
     def interrupt(self) -> None:
         """Make the next `step` start a new episode, as when the environment is reset midway."""

@@ -24,7 +24,8 @@ class Contentment(NamedTuple):
         reward, fell = observation.reward, bool(observation.terminated)
         if observation.gap and not fell:
             return self
-        flawless = reward == self.best and not fell and observation.source != Source.TELEOP
+        failed = fell or observation.outcome < 0
+        flawless = reward == self.best and not failed and observation.source != Source.TELEOP
         return Contentment(max(self.best, reward), self.fallen or fell, self.ticks + 1 if flawless else 0)
 
     def rests(self, anatomy: Anatomy) -> bool:

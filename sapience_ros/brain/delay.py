@@ -69,7 +69,7 @@ def _lay_out(
     origin, before, change = state
     step[0], at, inputs = 1, 1 + lags * motors, len(values)
     for entry in range(lags * motors):
-        step[1 + entry] = commands[entry // motors, commands.shape[1] // 2 + 1 + entry % motors]
+        step[1 + entry] = commands[entry // motors, entry % motors]
     for index in range(inputs):
         value = values[index] - origin[index]
         step[at + index], step[at + inputs + index] = before[index], change[index]
@@ -117,7 +117,7 @@ class DelayEstimate(Stateful):
         if not self.count:
             self.origin[:] = np.nan_to_num(values)
         state = self.origin, self.before, self.change
-        if _lay_out(pending.commands, self.lags, self.motors, values, state, step) and follows:
+        if _lay_out(pending.physical, self.lags, self.motors, values, state, step) and follows:
             self.count += 1
             _accumulate(self.sums, step, len(values), self.count)
             self.change[:] = step[-len(values) :]

@@ -6,11 +6,12 @@ import math
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from sapience_ros.brain.errors import SapienceError
+from sapience_ros.brain.jit import Doubles, kernel
 from sapience_ros.brain.shapes import MAX_MOTORS, SensorShape, Strict
-from sapience_ros.brain.signals import Floats
+from sapience_ros.brain.signals import LARGEST, Floats
 
 if TYPE_CHECKING:
     from gymnasium import Space
@@ -30,6 +31,19 @@ def sensor_shape(space: Space[Any]) -> SensorShape:
     if len(shape) in (2, 3) and min(shape[:2]) >= SMALLEST_IMAGE:
         return SensorShape(kind="image", shape=(*shape, 1)[:3])
     return SensorShape(shape=(math.prod(shape),))
+
+
+@kernel
+def _mark_unknown(given: Doubles, inputs: Floats) -> None:
+    for index in range(len(given)):
+        inputs[index] = given[index] if abs(given[index]) < LARGEST else math.nan
+
+
+def inputs_of(observation: ArrayLike) -> Floats:
+    """Return an observation flattened, with NaN for each number that is not finite or is too large."""
+    given = np.array(observation, np.float64).ravel()
+    _mark_unknown(given, inputs := np.empty(given.size, np.float32))
+    return inputs
 
 
 class ActionSpace(Strict):

@@ -3,6 +3,7 @@ import pytest
 from helpers import small_brain
 
 from sapience_ros import Brain
+from sapience_ros.brain.signals import Observation
 
 
 def live(brain, ticks, reward=1.0):
@@ -40,6 +41,9 @@ WAKES = {
     "a fall": lambda brain: brain.step([2, 2], 1, terminated=True),
     "less pay": lambda brain: brain.step([0, 0], 0.5),
     "more pay": lambda brain: brain.step([0, 0], 2),
+    "a failed attempt": lambda brain: brain.think(
+        Observation(brain.sizes, reward=1, truncated=1, outcome=-1)
+    ),
     "a teacher": lambda brain: brain.step([0, 0], 1, executed=[0.123]),
     "another reward": Brain.forget_rewards,
 }
