@@ -11,6 +11,7 @@ from sapience_ros.brain.delay import DelayEstimate, Pending
 from sapience_ros.brain.imagination import Imagination
 from sapience_ros.brain.jit import random_state
 from sapience_ros.brain.kernels import new_code, new_kernels
+from sapience_ros.brain.lanes import aligned
 from sapience_ros.brain.motor_nodes import motor_levels
 from sapience_ros.brain.progress import Progress
 from sapience_ros.brain.recollection import Recollection
@@ -53,14 +54,14 @@ class BeliefNetwork(Region):
             self.scales.means,
             self.scales.gains,
             self.scales.noise,
-            evidence=np.ones(anatomy.slots, np.float32),
+            evidence=aligned(anatomy.slots, 1),
             sharpness=self.settings.sharpness,
             interest=np.ones(self.tree.leaves, np.float32),
             fading=self.settings.curiosity == "fading",
         )
         self.code = new_code(self.tree, self.sizes.active)
-        self.priors = np.ones(anatomy.slots, np.float32)
-        self.posteriors = np.zeros_like(self.code.weights)
+        self.priors = aligned(anatomy.slots, 1)
+        self.posteriors = aligned(self.code.weights.shape)
         self.surprise = 0.0
         self.recollection = Recollection(anatomy)
         self.imagination = None

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sapience_ros.brain.jit import Ints, Longs, inlined, kernel
-from sapience_ros.brain.lanes import BLOCK, LANES, count_below, load, spread, store, total
+from sapience_ros.brain.lanes import BLOCK, LANES, aligned, count_below, load, spread, store, total
 from sapience_ros.brain.signals import Floats
 from sapience_ros.brain.tree import Tree
 
@@ -54,11 +54,11 @@ def new_kernels(tree: Tree) -> Kernels:
     slots = tree.first_slot[-1]
     return Kernels(
         used=np.zeros(len(tree.first_slot) - 1, np.int64),
-        centres=np.zeros(tree.first_centre[-1], np.float32),
-        precision=np.ones(slots, np.float32),
-        counts=np.zeros(tree.first_table[-1], np.float32),
-        totals=np.zeros(tree.first_message[-1], np.float32),
-        visits=np.zeros(slots, np.float32),
+        centres=aligned(tree.first_centre[-1]),
+        precision=aligned(slots, 1),
+        counts=aligned(tree.first_table[-1]),
+        totals=aligned(tree.first_message[-1]),
+        visits=aligned(slots),
         last_won=np.zeros(slots, np.int64),
         births=np.zeros(slots, np.float32),
         origins=np.full(slots, -1, np.float32),
@@ -70,13 +70,13 @@ def new_code(tree: Tree, active: int) -> Code:
     nodes, scratch = len(tree.first_slot) - 1, np.diff(tree.first_slot).max() + BLOCK
     return Code(
         slots=np.zeros((nodes, active), np.int32),
-        weights=np.zeros((nodes, active), np.float32),
+        weights=aligned((nodes, active)),
         misfit=np.zeros(nodes, np.float32),
         gains=np.zeros(nodes, np.float32),
-        messages=np.ones((nodes - 1, -(-tree.first_message[1] // LANES) * LANES), np.float32),
-        scores=np.zeros(scratch, np.float32),
-        downward=np.zeros(scratch, np.float32),
-        keys=np.zeros(scratch, np.uint32),
+        messages=aligned((nodes - 1, -(-tree.first_message[1] // LANES) * LANES), 1),
+        scores=aligned(scratch),
+        downward=aligned(scratch),
+        keys=aligned(scratch).view(np.uint32),
         lowest=np.zeros(max(BLOCK, active) + 1, np.uint32),
         best=np.zeros((nodes, active + 1), np.float32),
     )

@@ -21,6 +21,7 @@ from sapience_ros.brain.jit import Ints, inlined
 from sapience_ros.brain.signals import Floats
 
 LANES, BLOCK = 8, 32
+CACHE_LINE = 64  # bytes
 Lanes = Any
 intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = extending.intrinsic
 
@@ -33,6 +34,13 @@ class _LanesType(types.Type):  # type: ignore[misc]
 
 _LANES = _LanesType("lanes")
 register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+
+
+def aligned(shape: int | tuple[int, ...], value: float = 0) -> Floats:
+    """Return an array of one value that starts on a cache line, so that no `Lanes` of it straddles two."""
+    size, line = int(np.prod(shape)), CACHE_LINE // 4
+    spare = np.full(size + line, value, np.float32) if value else np.zeros(size + line, np.float32)
+    return spare[-spare.ctypes.data % CACHE_LINE // 4 :][:size].reshape(shape)
 
 
 def _repeated(builder: Any, vector: Any, number: Any) -> Any:

@@ -8,7 +8,7 @@ import numpy as np
 
 from sapience_ros.brain.anatomy import Anatomy
 from sapience_ros.brain.jit import Ints, inlined, kernel
-from sapience_ros.brain.lanes import LANES, load_whole, spread, store_whole
+from sapience_ros.brain.lanes import LANES, aligned, load_whole, spread, store_whole
 from sapience_ros.brain.signals import Belief, Cells, Floats, Foresight, History, Trend
 from sapience_ros.brain.state import Stateful
 
@@ -157,7 +157,7 @@ class Readout(Stateful):
 
     def __init__(self, anatomy: Anatomy, rows: int, outputs: int) -> None:
         self.columns = -(-outputs // LANES) * LANES
-        self.table = np.zeros((rows, self.columns), np.float32)
+        self.table = aligned((rows, self.columns))
         self.matrix = self.table.reshape(-1)
         self.births = np.zeros(anatomy.slots, np.float32)
         self._root, self._memories = anatomy.sizes.root, anatomy.sizes.taps + anatomy.sizes.cells
