@@ -20,7 +20,9 @@ def test_it_learns_pendulum():
 
 def test_it_learns_cartpole():
     env = gymnasium.make("CartPole-v1")
-    assert np.mean(play(learner(env), env, 6000)[-5:]) > 350  # random pushes get about 22
+    returns = play(learner(env), env, 11_000)
+    assert np.convolve(returns, np.ones(5) / 5).max() >= 475  # random pushes get about 22
+    assert np.mean(returns[-10:]) > 350
 
 
 def test_units_offsets_reward_scale_and_a_useless_input_do_not_matter():
