@@ -26,6 +26,7 @@ from sapience_ros.nodes.simulator_node import SimulatorNode
 from sapience_ros.nodes.transport import without_shared_memory
 
 WAKE_S = 0.05
+STOP_SIGNALS = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
 
 BUILDERS: dict[str, Callable[[], SapienceNode]] = {
     "senses": SensesNode,
@@ -38,7 +39,7 @@ BUILDERS: dict[str, Callable[[], SapienceNode]] = {
 def run_nodes(names: Sequence[str], ros_arguments: Sequence[str]) -> None:
     """Spin some nodes until they finish. Any number of SIGINTs or SIGTERMs make them finish in order."""
     signals: list[int] = []
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+    for number in STOP_SIGNALS:
         signal.signal(number, lambda number, _: signals.append(number))
     if REGIONS.keys() & set(names):
         warm_up()
@@ -71,6 +72,9 @@ def main(*names: str) -> None:
     except (SapienceError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(REFUSED)
+    finally:  # Python drops its own handlers as it exits, and a late signal would then kill it
+        for number in STOP_SIGNALS:
+            signal.signal(number, signal.SIG_IGN)
 
 
 if __name__ == "__main__":

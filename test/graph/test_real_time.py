@@ -179,6 +179,15 @@ def test_an_interrupt_stops_the_robot_and_saves(probe, tmp_path, signals):
     assert saved.regions["serial_decision"].exploration.age > 0
 
 
+def test_a_late_interrupt_does_not_spoil_a_clean_exit(probe, tmp_path):
+    # `ros2 launch` passes Ctrl-C on, so a node may get it again at any moment.
+    with Graph([["reflex"]], Options(robot="arena", out=str(tmp_path))) as graph:
+        process = graph.processes["reflex",]
+        until(lambda: "reflex" in probe.get_node_names())
+        until(lambda: process.send_signal(signal.SIGINT) or process.poll() is not None)
+    assert process.returncode == 0
+
+
 def test_the_nodes_that_stop_the_robot_use_only_udp_on_the_loopback(probe, tmp_path):
     probe.stand_still(ARENA)
     commands = probe.commands(ARENA)
