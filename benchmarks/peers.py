@@ -64,7 +64,7 @@ def table() -> str:
                 f"{median(run['steps'] for run in runs):,.0f}",
                 " ".join(str(run["steps"]) + "*" * (not run["competent"]) for run in runs),
                 f"{median(run['step_ms'] for run in runs):.2f}",
-                f"{max(run['worst_step_ms'] for run in runs):.0f}",
+                f"{max(run['worst_step_ms'] for run in runs):.1f}",
                 str(max(run["memory_mb"] for run in runs)),
             )
             lines.append(f"| {' | '.join(cells)} |")

@@ -73,8 +73,9 @@ def _weighted_sum(agreement: Floats, slots: Ints, weights: Floats) -> float:
 def _agree(agreement: Floats, context: Context, code: int, rate: float, share: float) -> None:
     """Move the agreement of the kernels in a context toward `share`, each by its weight."""
     for entry in range(code):
-        slot = np.uint32(context.rows[entry])
-        agreement[slot] += np.float32(rate) * context.weights[entry] * (np.float32(share) - agreement[slot])
+        slot, weight = np.uint32(context.rows[entry]), context.weights[entry]
+        if weight > 0:
+            agreement[slot] += np.float32(rate) * weight * (np.float32(share) - agreement[slot])
 
 
 class ParallelDecision(Region):
