@@ -8,7 +8,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sapience_ros.brain.jit import Ints, Longs, inlined, kernel
-from sapience_ros.brain.lanes import BLOCK, LANES, aligned, count_below, load, spread, store, total
+from sapience_ros.brain.lanes import (
+    BLOCK,
+    LANES,
+    aligned,
+    count_below,
+    load,
+    load_whole,
+    spread,
+    store,
+    store_whole,
+    total,
+)
 from sapience_ros.brain.signals import Floats
 from sapience_ros.brain.tree import Tree
 
@@ -135,6 +146,11 @@ def _sort_lowest(keys: Keys, lowest: Keys) -> int:
 def normalise(weights: Floats) -> None:
     """Scale weights to sum to 1, unless they are all 0."""
     sums, count = spread(0), len(weights)
+    if count == LANES:  # a node's code, by default
+        whole = total(load_whole(weights, 0))
+        if whole > 0:
+            store_whole(weights, 0, load_whole(weights, 0) / whole)
+        return
     for at in range(0, count, LANES):
         sums += load(weights, at, count - at)
     whole = total(sums)

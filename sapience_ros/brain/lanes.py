@@ -217,11 +217,10 @@ def store(array: Floats, at: int, count: int, lanes: Lanes) -> None:
 @inlined
 def gather(array: Floats, indices: Ints, at: int) -> Lanes:
     """Return `array[indices[at:at + LANES]]`, with the last index repeated where they run out."""
-    lanes = spread(0)
+    lanes, whole = spread(0), _usually(at <= len(indices) - LANES)
     for lane in range(LANES):
-        lanes = _with_lane(
-            lanes, lane, array[np.uint32(indices[np.uint32(min(at + lane, len(indices) - 1))])]
-        )
+        entry = np.uint64(at + lane if whole else min(at + lane, len(indices) - 1))
+        lanes = _with_lane(lanes, lane, array[np.uint32(indices[entry])])
     return lanes
 
 
