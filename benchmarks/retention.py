@@ -95,7 +95,7 @@ def million() -> None:
         arrays = (array for region in brain.regions.values() for array in region.state().values())
         nans = sum(int(np.isnan(array).sum()) for array in arrays if array.dtype.kind == "f")
         print(
-            f"{tenth}00,000 ticks: {ms:.2f} ms a tick, {memory} MB, {nans} NaNs, return {last:.1f}",
+            f"{tenth * 100_000:,} ticks: {ms:.2f} ms a tick, {memory} MB, {nans} NaNs, return {last:.1f}",
             flush=True,
         )
 
