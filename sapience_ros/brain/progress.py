@@ -149,7 +149,7 @@ def _advise(
 class Progress(Stateful):
     """Silent unless it foretells a reward much better than a simple guess does."""
 
-    saved = ("slopes", "rewards", "linked", "record", "random", "correction", "before", "before_tick")
+    saved = ("slopes", "rewards", "linked", "record", "random", "correction", "before", "mending")
 
     def __init__(self, anatomy: Anatomy, imagination: Imagination) -> None:
         tree, sizes = anatomy.tree, anatomy.sizes
@@ -159,7 +159,8 @@ class Progress(Stateful):
         point, gradient = np.zeros((2, sizes.inputs), np.float32)
         effects, self.correction = np.zeros((2, sizes.motors, sizes.inputs), np.float32)
         self.before = np.zeros(sizes.inputs, np.float32)
-        self.before_tick = -2
+        self.mending = False
+        self._next_tick: int | None = None  # unknown after a load
         self.field = Field(self.slopes, leaves, point, gradient, effects, self.correction)
         self.rewards = np.zeros(anatomy.replay_ticks, np.float32)  # of the step to each recollection
         self.linked = np.zeros(anatomy.replay_ticks, np.bool_)  # whether there was such a step
@@ -201,17 +202,18 @@ class Progress(Stateful):
         Where B is wrong, the advice would swing to and fro for ever. The correction fades within seconds,
         and is no part of learning, so a frozen brain makes it too.
         """
+        follows = self.mending and self._next_tick in (None, landed.tick) and not landed.gap
+        self.mending, self._next_tick = False, landed.tick + 1
         if not self.trusted:
             return
         levels = landed.physical
         missed = landed.sensors - self.imagination.predict(self.before, levels) - levels @ self.correction
-        follows = landed.tick == self.before_tick + 1 and not landed.gap
         if follows and np.abs(missed * self.imagination.encoder.gains).max() < OUTLIER:
             step = CORRECTING / (1 + levels @ levels) * np.outer(levels, missed)
             self.correction[:] = KEPT * self.correction + step
         else:
             self.correction[:] = 0
-        self.before_tick = -2 if landed.stale or math.isnan(landed.sensors.sum()) else landed.tick
+        self.mending = not (landed.stale or math.isnan(landed.sensors.sum()))
         self.before[:] = np.nan_to_num(landed.sensors)
 
     def advise(self, values: Floats, out: Foresight) -> None:
