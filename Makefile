@@ -52,6 +52,6 @@ setup: .venv/kernels
 	touch $@
 
 # numba notices a change to a kernel's own file, but not to a kernel that it calls.
-.venv/kernels: .venv/installed $(wildcard sapience_ros/brain/*.py)
+.venv/kernels: .venv/installed $(wildcard sapience_ros/brain/*.py sapience_ros/brain/*/*.py)
 	find sapience_ros -name '*.nb[ic]' -delete
 	touch $@

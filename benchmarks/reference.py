@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sapience_ros.brain.passes import Encoder
-from sapience_ros.brain.pearl import SMOOTHING
+from sapience_ros.brain.belief_network.passes import Encoder
+from sapience_ros.brain.belief_network.pearl import SMOOTHING
 
 Array = NDArray[Any]
 

@@ -18,9 +18,8 @@ from benchmarks.learners import Ogma
 from benchmarks.reference import Array, Reference
 from sapience_ros import Brain
 from sapience_ros.body.robot_file import load_robot
-from sapience_ros.brain import passes
 from sapience_ros.brain.behavior_memory import BehaviorMemory
-from sapience_ros.brain.belief_network import BeliefNetwork
+from sapience_ros.brain.belief_network import BeliefNetwork, passes
 from sapience_ros.brain.shapes import BodyShape, SensorShape
 from sapience_ros.brain.warm_up import warm_up
 from sapience_ros.worlds.drivers import DriverTask, demonstrator

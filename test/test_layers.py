@@ -3,6 +3,8 @@ import ast
 import pytest
 from helpers import ROOT
 
+from sapience_ros.brain.wiring import REGIONS
+
 ROS = ("rclpy", "launch", "rcl_interfaces", "std_srvs")
 MAY_IMPORT = {
     "brain": {"brain"},
@@ -32,3 +34,10 @@ def test_each_layer_imports_only_those_below_it_and_no_ros(folder):
 
 def test_the_body_knows_only_the_brain_s_types():
     assert {name[2] for name in imports("body") if name[:2] == ["sapience_ros", "brain"]} <= BRAIN_TYPES
+
+
+@pytest.mark.parametrize("folder", [*REGIONS, "learning"])
+def test_no_region_imports_another(folder):
+    used = {name[2] for name in imports(f"brain/{folder}") if name[:2] == ["sapience_ros", "brain"]}
+    assert used
+    assert used & {*REGIONS, "wiring", "brain"} <= {folder}

@@ -8,12 +8,11 @@ import math
 import numpy as np
 
 from sapience_ros.brain.jit import Longs
-from sapience_ros.brain.levels import lay_out
+from sapience_ros.brain.learning.levels import Heads, lay_out
 from sapience_ros.brain.settings import Settings
 from sapience_ros.brain.shapes import BodyShape
 from sapience_ros.brain.signals import TREND_GRID, Sizes
 from sapience_ros.brain.tree import build_tree, plan_leaves
-from sapience_ros.brain.world_model import MAX_REGRESSORS, count_regressors
 
 REPLAY_BYTES = 48_000_000
 FULL_WORK_CODE = 400  # with a longer code, less is recalled and replayed each tick
@@ -21,6 +20,13 @@ STRETCH, SHORTEST_STRETCH = 32, 4  # of replayed steps
 FULL_STRETCH_CODE = 1000  # with a longer code, stretches are shorter too
 TREND_INPUTS, CROSSED_INPUTS = 8, 4
 LONGEST_DELAY_S = 2.0
+MAX_PRODUCTS, MAX_REGRESSORS = 40, 72
+
+
+def count_regressors(inputs: int, heads: Heads) -> int:
+    """Return the length of the vector that the world model regresses on."""
+    products = inputs * len(heads.options)
+    return int(heads.first[-1]) + (products if products <= MAX_PRODUCTS else 0)
 
 
 def trend_pairs(inputs: int) -> Longs:

@@ -14,7 +14,7 @@ from pydantic import ValidationError
 from sapience_ros.brain.anatomy import Anatomy
 from sapience_ros.brain.behavior_memory import BehaviorMemory, Status
 from sapience_ros.brain.belief_network import BeliefNetwork
-from sapience_ros.brain.checkpoint import (
+from sapience_ros.brain.checkpoint.format import (
     CALLER,
     Checkpoint,
     Manifest,
@@ -22,9 +22,9 @@ from sapience_ros.brain.checkpoint import (
     snapshot,
     write_checkpoint,
 )
+from sapience_ros.brain.checkpoint.migrations import open_checkpoint
 from sapience_ros.brain.contentment import Contentment
 from sapience_ros.brain.errors import SapienceError, explain, nearest
-from sapience_ros.brain.migrations import open_checkpoint
 from sapience_ros.brain.priority import arbitrate, report
 from sapience_ros.brain.settings import Settings
 from sapience_ros.brain.shapes import BodyShape

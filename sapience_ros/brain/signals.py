@@ -134,6 +134,14 @@ class Source(IntEnum):
     GOAL = 5
 
 
+class Gate(IntEnum):
+    """What a choice does with one cell, by its level."""
+
+    HIDE = -1
+    READ = 0
+    WRITE = 1
+
+
 class Observation(Signal):
     """The sensors now, and what was done and earned since the last tick."""
 

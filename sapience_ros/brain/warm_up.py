@@ -9,9 +9,9 @@ from typing import Any
 from numba.core import event
 
 from sapience_ros.brain.behavior_memory import BehaviorMemory
+from sapience_ros.brain.behavior_memory.pursuit import approach, hand_down
 from sapience_ros.brain.belief_network import BeliefNetwork
 from sapience_ros.brain.brain import Brain
-from sapience_ros.brain.pursuit import approach, hand_down
 from sapience_ros.brain.sequential_memory import SequentialMemory
 from sapience_ros.brain.settings import Settings
 from sapience_ros.brain.shapes import BodyShape, SensorShape

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sapience_ros.brain import signals
 from sapience_ros.brain.behavior_memory import BehaviorMemory
 from sapience_ros.brain.belief_network import BeliefNetwork
-from sapience_ros.brain.checkpoint import Checkpoint
+from sapience_ros.brain.checkpoint.format import Checkpoint
 from sapience_ros.brain.parallel_decision import ParallelDecision
 from sapience_ros.brain.region import Region
 from sapience_ros.brain.sequential_memory import SequentialMemory

@@ -12,7 +12,7 @@ from typing import Any
 from tqdm import tqdm
 
 from sapience_ros.brain.brain import Brain
-from sapience_ros.brain.checkpoint import Manifest
+from sapience_ros.brain.checkpoint.format import Manifest
 from sapience_ros.brain.warm_up import warm_up
 from sapience_ros.runs.folder import RunFolder
 from sapience_ros.runs.journal import ATTEMPTS, BLOCK_TICKS, Journal, Row, read_journal

@@ -9,9 +9,9 @@ import numpy as np
 from gymnasium.spaces import Discrete, MultiDiscrete
 
 from sapience_ros.brain.brain import Brain
-from sapience_ros.brain.dopamine import Transition
-from sapience_ros.brain.pvlv import LVE, NOTHING, Pvlv
-from sapience_ros.brain.readout import Context
+from sapience_ros.brain.learning.readout import Context
+from sapience_ros.brain.serial_decision.dopamine import Transition
+from sapience_ros.brain.serial_decision.pvlv import LVE, NOTHING, Pvlv
 from sapience_ros.experiments.trial import Plan, Result, Table, mean, panels
 
 BEFORE, WAIT, AFTER = 3, 5, 3  # steps of a trial that are shown before the cue, to the reward, and after

@@ -6,7 +6,7 @@ import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
-from sapience_ros.brain.checkpoint import Manifest
+from sapience_ros.brain.checkpoint.format import Manifest
 from sapience_ros.brain.contentment import Contentment
 from sapience_ros.brain.errors import SapienceError
 from sapience_ros.nodes.base import SapienceNode

@@ -6,7 +6,7 @@ import contextlib
 import pkgutil
 
 from sapience_ros.brain.anatomy import Anatomy
-from sapience_ros.brain.checkpoint import Checkpoint
+from sapience_ros.brain.checkpoint.format import Checkpoint
 from sapience_ros.brain.errors import SapienceError
 from sapience_ros.brain.region import Region
 from sapience_ros.brain.wiring import PHASES, REGIONS

@@ -11,7 +11,7 @@ from typing import cast
 from rcl_interfaces.msg import ParameterDescriptor
 
 from sapience_ros.brain.behavior_memory import BehaviorMemory
-from sapience_ros.brain.checkpoint import Checkpoint, pack, snapshot
+from sapience_ros.brain.checkpoint.format import Checkpoint, pack, snapshot
 from sapience_ros.brain.signals import Belief, Cells, Foresight, Observation, Signal
 from sapience_ros.brain.state import Arrays
 from sapience_ros.brain.wiring import TOPICS, Input, read_by, restore_signals, written_by

@@ -6,7 +6,7 @@ import time
 from collections.abc import Collection
 from pathlib import Path
 
-from sapience_ros.brain.checkpoint import CALLER, Checkpoint, Manifest, pack, replacing
+from sapience_ros.brain.checkpoint.format import CALLER, Checkpoint, Manifest, pack, replacing
 from sapience_ros.brain.state import Arrays
 from sapience_ros.runs.folder import RunFolder
 

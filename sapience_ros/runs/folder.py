@@ -12,16 +12,16 @@ from filelock import FileLock, Timeout
 from sapience_ros.body.robot import Robot
 from sapience_ros.body.robot_file import find_robot
 from sapience_ros.brain.anatomy import Anatomy
-from sapience_ros.brain.checkpoint import (
+from sapience_ros.brain.checkpoint.format import (
     Checkpoint,
     Manifest,
     pack,
     replacing,
     write_checkpoint,
 )
+from sapience_ros.brain.checkpoint.migrations import open_checkpoint
 from sapience_ros.brain.contentment import Contentment
 from sapience_ros.brain.errors import SapienceError
-from sapience_ros.brain.migrations import open_checkpoint
 from sapience_ros.brain.spaces import ActionSpace
 from sapience_ros.brain.wiring import REGIONS
 

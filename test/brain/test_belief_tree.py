@@ -6,9 +6,9 @@ from helpers import small_brain
 
 from benchmarks.reference import Reference
 from sapience_ros import Brain
-from sapience_ros.brain import passes, pearl
-from sapience_ros.brain.kernels import new_code, new_kernels
-from sapience_ros.brain.motor_nodes import motor_levels
+from sapience_ros.brain.belief_network import passes, pearl
+from sapience_ros.brain.belief_network.kernels import new_code, new_kernels
+from sapience_ros.brain.belief_network.motor_nodes import motor_levels
 from sapience_ros.brain.settings import BeliefSettings
 from sapience_ros.brain.shapes import BodyShape, SensorShape
 from sapience_ros.brain.tree import MAX_CHILDREN, MAX_LEAF_INPUTS, Leaf, build_tree, plan_leaves

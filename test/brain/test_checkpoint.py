@@ -7,7 +7,7 @@ import pytest
 from helpers import ROOT, robot, small_brain
 
 from sapience_ros import Brain, SapienceError
-from sapience_ros.brain import checkpoint
+from sapience_ros.brain.checkpoint import format as checkpoint
 from sapience_ros.worlds.tasks import GymTask, RobotTask
 
 

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from helpers import small_brain
 
-from sapience_ros.brain.dopamine import Dopamine
 from sapience_ros.brain.priority import HALT, arbitrate
-from sapience_ros.brain.pvlv import Pvlv
 from sapience_ros.brain.serial_decision import SerialDecision
+from sapience_ros.brain.serial_decision.dopamine import Dopamine
+from sapience_ros.brain.serial_decision.pvlv import Pvlv
 from sapience_ros.brain.signals import MotorCommand, Sizes, Source
 
 

@@ -4,7 +4,7 @@ import pytest
 from helpers import play, small_brain
 
 from sapience_ros import Brain, SapienceError
-from sapience_ros.brain.delay import DelayEstimate, Pending
+from sapience_ros.brain.learning.delay import DelayEstimate, Pending
 from sapience_ros.brain.signals import Observation, Source
 from sapience_ros.experiments.sequence import without_velocities
 from sapience_ros.worlds.links import DelayedActions

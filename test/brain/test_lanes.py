@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 from numba import njit
 
-from sapience_ros.brain import lanes
-from sapience_ros.brain.kernels import new_code, normalise, pick_lowest
+from sapience_ros.brain.belief_network.kernels import new_code, pick_lowest
+from sapience_ros.brain.learning import lanes
+from sapience_ros.brain.learning.lanes import normalise
 from sapience_ros.brain.tree import Leaf, build_tree
 
 

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from helpers import small_brain
 
-from sapience_ros.brain.readout import Context, Readout
+from sapience_ros.brain.learning.readout import Context, Readout
 from sapience_ros.brain.sequential_memory import SequentialMemory
-from sapience_ros.brain.signals import Belief, Likelihood, Observation
-from sapience_ros.brain.working_memory import Gate, WorkingMemory
+from sapience_ros.brain.signals import Belief, Gate, Likelihood, Observation
+from sapience_ros.brain.working_memory import WorkingMemory
 
 
 @pytest.mark.parametrize(("taps", "accuracy"), [(1, (0.45, 0.8)), (2, (1, 1))])

@@ -1,0 +1,1 @@
+"""What regions learn with. Nothing here knows of any one region."""

@@ -1,0 +1,190 @@
+"""Linear read-outs of a context: the belief, the history and the cells, as one sparse vector."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sapience_ros.brain.anatomy import Anatomy
+from sapience_ros.brain.jit import Ints, inlined, kernel
+from sapience_ros.brain.learning.lanes import LANES, aligned, load_whole, spread, store_whole
+from sapience_ros.brain.signals import Belief, Cells, Floats, Foresight, History, Trend
+from sapience_ros.brain.state import Stateful
+
+# Parents and memories tell places apart so sharply that at full strength they overfit.
+PARENT_GAIN, MEMORY_GAIN = 0.1, 0.05
+TREND_GAIN = 2.0
+CACHED_ROWS = 128  # so many stay in the first cache while each of their columns is changed
+PAIRS = 4099  # rows for each cell's pairs, which are hashed
+NO_TALLY = np.zeros(0, np.float32)
+
+Sparse = tuple[Floats, Floats]  # a signal's slots and weights
+
+
+class Context(NamedTuple):
+    """A sparse vector: the rows of a read-out that are active, and how strongly."""
+
+    rows: Ints
+    weights: Floats
+
+
+@inlined
+def read(matrix: Floats, rows: Ints, weights: Floats, out: Floats) -> None:
+    """Write xᵀW into `out`. `matrix` is W flattened, and has a multiple of `LANES` columns."""
+    for column in range(0, len(out), LANES):
+        even = odd = spread(0)  # two sums, so that neither waits for the other
+        for entry in range(len(rows)):
+            even, odd = odd, even + weights[entry] * load_whole(matrix, rows[entry] * len(out) + column)
+        store_whole(out, column, even + odd)
+
+
+@inlined
+def nudge(matrix: Floats, rows: Ints, weights: Floats, change: Floats) -> None:
+    """Apply ΔW = x changeᵀ / ‖x‖², which moves this context's read-out by just `change`."""
+    energy = np.float32(1e-3)
+    for entry in range(len(rows)):
+        energy += weights[entry] * weights[entry]
+    scale = np.float32(1) / energy
+    for start in range(0, len(rows), CACHED_ROWS):
+        for column in range(0, len(change), LANES):
+            step = scale * load_whole(change, column)
+            for entry in range(start, min(start + CACHED_ROWS, len(rows))):
+                at = rows[entry] * len(change) + column
+                store_whole(matrix, at, load_whole(matrix, at) + weights[entry] * step)
+
+
+@inlined
+def _append(context: Context, origin: Context, at: int, slots: Floats, weights: Floats) -> int:
+    for entry in range(slots.size):
+        context.rows[at + entry] = origin.rows[at + entry] + np.int32(slots.flat[entry])
+        context.weights[at + entry] = origin.weights[at + entry] * weights.flat[entry]
+    return at + slots.size
+
+
+@kernel
+def _fill(
+    context: Context, origin: Context, root: int, belief: Sparse, taps: Sparse, cells: Sparse, trend: Sparse
+) -> None:
+    """Write the parts end to end. `origin` has each entry's first row, and its gain."""
+    at = _append(context, origin, 0, *belief)
+    at = _append(context, origin, at, *taps)
+    at = _append(context, origin, at, *cells)
+    held, shown = cells
+    best = int(belief[0][-held.shape[1]]) % root
+    for cell in range(len(held)):
+        context.rows[at + cell] = origin.rows[at + cell] + (int(held[cell, 0]) + 131 * best) % PAIRS
+        context.weights[at + cell] = origin.weights[at + cell] * (shown[cell, 0] > 0)
+    _append(context, origin, at + len(held), *trend)
+
+
+class Contexts:
+    """Lays signals out as contexts.
+
+    There is a row for each slot; then for the root's slots in each tap and cell; then for each cell's best
+    kernel paired with the root's, since a single layer cannot combine them; and then for the trends.
+    """
+
+    def __init__(self, anatomy: Anatomy) -> None:
+        sizes = anatomy.sizes
+        memories = sizes.taps + sizes.cells
+        self.sizes, first_pair = sizes, anatomy.slots + memories * sizes.root
+        self.rows = first_pair + sizes.cells * PAIRS + sizes.tiles
+        self.width = sizes.code + memories * sizes.active + sizes.cells + sizes.trend
+        memory_starts = anatomy.slots + sizes.root * np.arange(memories)
+        starts = np.append(np.zeros(anatomy.nodes), memory_starts)
+        pair_starts = first_pair + PAIRS * np.arange(sizes.cells)
+        trend_starts = np.full(sizes.trend, self.rows - sizes.tiles)
+        first_rows = np.concatenate([starts.repeat(sizes.active), pair_starts, trend_starts]).astype(np.int32)
+        gains = np.full(anatomy.nodes + memories, MEMORY_GAIN, np.float32)
+        gains[: anatomy.nodes] = PARENT_GAIN
+        gains[: anatomy.tree.leaves] = 1
+        self.gains = np.concatenate(
+            [gains.repeat(sizes.active), [1] * sizes.cells, [TREND_GAIN] * sizes.trend], dtype=np.float32
+        )
+        self._origin = Context(first_rows, self.gains)
+
+    def blank(self) -> Context:
+        """Return a context in which nothing is active."""
+        return Context(np.zeros(self.width, np.int32), np.zeros(self.width, np.float32))
+
+    def fill(
+        self, context: Context, belief: Belief | Foresight, history: History, cells: Cells, trend: Trend
+    ) -> None:
+        """Overwrite a context with one tick's signals."""
+        ahead = isinstance(belief, Foresight)
+        _fill(
+            context,
+            self._origin,
+            self.sizes.root,
+            (belief.slots, belief.weights),
+            (history.slots, history.weights),
+            (cells.slots, cells.weights),
+            (trend.ahead_slots, trend.ahead_weights) if ahead else (trend.slots, trend.weights),
+        )
+
+
+@kernel
+def _adopt(
+    table: Floats,
+    known: Floats,
+    tally: Floats,
+    root: int,
+    memories: int,
+    slots: Floats,
+    weights: Floats,
+    births: Floats,
+    origins: Floats,
+) -> bool:
+    found = False
+    for entry in range(len(slots)):
+        slot = np.uint32(slots[entry])
+        if known[slot] != births[entry] and weights[entry] > 0:
+            known[slot], origin, found = births[entry], int(origins[entry]), True
+            tally[slot : slot + 1] = 0
+            for column in range(table.shape[1]):
+                table[slot, column] = table[origin, column] if origin >= 0 else 0
+            if slot >= len(known) - root:
+                for row in range(slot + root, min(len(known) + memories * root, len(table)), root):
+                    table[row] = 0
+    return found
+
+
+class Readout(Stateful):
+    """A single layer of weights from a context to some outputs."""
+
+    saved = ("table", "births")
+
+    def __init__(self, anatomy: Anatomy, rows: int, outputs: int) -> None:
+        self.columns = -(-outputs // LANES) * LANES
+        self.table = aligned((rows, self.columns))
+        self.matrix = self.table.reshape(-1)
+        self.births = np.zeros(anatomy.slots, np.float32)
+        self._root, self._memories = anatomy.sizes.root, anatomy.sizes.taps + anatomy.sizes.cells
+
+    def adopt(self, belief: Belief, tally: Floats = NO_TALLY) -> bool:
+        """Start each new kernel's weights from its origin's, and its `tally` at 0. Return if any was new.
+
+        Every belief carries its kernels' birth stamps, so a lost message only delays this.
+        """
+        return _adopt(
+            self.table,
+            self.births,
+            tally,
+            self._root,
+            self._memories,
+            belief.slots,
+            belief.weights,
+            belief.births,
+            belief.origins,
+        )
+
+    def read(self, context: Context) -> Floats:
+        """Return the outputs in a context."""
+        out = np.empty(self.columns, np.float32)
+        read(self.matrix, context.rows, context.weights, out)
+        return out
+
+    def nudge(self, context: Context, change: Floats) -> None:
+        """Move the outputs in a context by `change`."""
+        nudge(self.matrix, context.rows, context.weights, change)

@@ -1,0 +1,5 @@
+"""Slow and flexible choices (the basal ganglia)."""
+
+from sapience_ros.brain.serial_decision.region import SerialDecision
+
+__all__ = ["SerialDecision"]
