@@ -2,8 +2,8 @@
 
 from launch import LaunchDescription
 
-from sapience_ros.nodes.launch_actions import launch_actions
-from sapience_ros.nodes.launching import DEMO_ARGUMENTS
+from sapience_ros.nodes.launch.actions import launch_actions
+from sapience_ros.nodes.launch.plan import DEMO_ARGUMENTS
 
 
 def generate_launch_description() -> LaunchDescription:

@@ -4,7 +4,7 @@ import pytest
 from helpers import ROOT
 
 from sapience_ros import SapienceError
-from sapience_ros.nodes.launching import BRAIN_ARGUMENTS, DEMO_ARGUMENTS, GAZEBO_ARGUMENTS, plan
+from sapience_ros.nodes.launch.plan import BRAIN_ARGUMENTS, DEMO_ARGUMENTS, GAZEBO_ARGUMENTS, plan
 from sapience_ros.nodes.options import NODES
 
 

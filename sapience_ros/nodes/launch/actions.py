@@ -12,7 +12,7 @@ from launch_ros.parameter_descriptions import ParameterValue
 
 from sapience_ros.brain.warm_up import warm_up
 from sapience_ros.nodes.graph import EXIT_PATIENCE_S, RESPAWN_DELAY_S
-from sapience_ros.nodes.launching import Argument, Plan, plan
+from sapience_ros.nodes.launch.plan import Argument, Plan, plan
 from sapience_ros.nodes.options import REFUSED
 
 

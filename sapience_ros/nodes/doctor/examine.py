@@ -16,8 +16,8 @@ from sapience_ros.body.robot import Robot
 from sapience_ros.body.senses import SAME_CLOCK_S, Reading
 from sapience_ros.body.sensors import Sensor, stamp_s
 from sapience_ros.nodes import health
+from sapience_ros.nodes.doctor.survey import Heard, overhear, surveyor
 from sapience_ros.nodes.inspection import clock_problem, command_problems, why_silent
-from sapience_ros.nodes.survey import Heard, overhear, surveyor
 
 
 class Finding(NamedTuple):

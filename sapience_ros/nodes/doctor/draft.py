@@ -11,8 +11,8 @@ from ruamel.yaml import YAML
 
 from sapience_ros.body.names import robot_topic
 from sapience_ros.brain.errors import SapienceError
+from sapience_ros.nodes.doctor.survey import overhear, surveyor
 from sapience_ros.nodes.inspection import topics_of_type
-from sapience_ros.nodes.survey import overhear, surveyor
 
 SENSORS = {
     "sensor_msgs/msg/LaserScan": "laser_scan",
