@@ -9,6 +9,7 @@ import numpy as np
 
 from sapience_ros.body.guards import ChannelGuard, Guard, JointGuard, ZoneGuard
 from sapience_ros.body.motors import Joints, Scale
+from sapience_ros.body.mount import Transforms
 from sapience_ros.body.robot import Robot
 from sapience_ros.body.sensors import Message
 from sapience_ros.brain.jit import Doubles
@@ -25,6 +26,7 @@ class Reflex:
         self.period_s = 1 / robot.rate_hz
         self.command: Doubles = np.zeros_like(self.scale.low)
         self.emergency = False
+        self.transforms = Transforms()
         self.zone = self.joints = None
         if zone := robot.safety.stop_zone:
             self.zone = ZoneGuard(robot.sensors[zone.sensor], zone, self.scale)
@@ -43,10 +45,19 @@ class Reflex:
         self._recovery_ticks = 0
         self._stopped = True
 
-    def receive(self, topic: str, message: Message, now_s: float) -> None:
+    def receive(self, topic: str, message: Message, now_s: float, publisher: str = "") -> None:
         """Take a message from one of the guards' sensors."""
         for guard in self.guards:
             guard.receive(topic, message, now_s)
+
+    def receive_transforms(self, message: Message) -> None:
+        """Take a message of `/tf_static` or `/tf`."""
+        self.transforms.add(message)
+
+    def notices(self, now_s: float) -> dict[str, str]:
+        """Return a sentence for each present reason why the robot is held back, under a stable key."""
+        blind = [guard.sensor.topic for guard in self.guards if guard.blind(now_s)]
+        return {f"blind:{topic}": f"nothing usable arrives on {topic}" for topic in blind}
 
     def teleop(self, command: Doubles, now_s: float) -> None:
         """Take a person's command. One that is not finite means stand still."""

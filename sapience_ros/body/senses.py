@@ -6,6 +6,7 @@ import math
 
 import numpy as np
 
+from sapience_ros.body.mount import Transforms
 from sapience_ros.body.reward import PROTECTIVE_STOP, Outcome, Score
 from sapience_ros.body.robot import Robot
 from sapience_ros.body.sensors import Memory, Message, Odometry, Sensor, SensorFaultError, stamp_s
@@ -83,17 +84,26 @@ class Senses:
         self._now_s = -math.inf
         self._attempt_ticks = 0
         self._given = 0.0
+        self.transforms = Transforms()
         self._travel = Travel()
         kinds = robot.subscriptions()
         self._odometry = next((topic for topic in kinds if kinds[topic] == Odometry.message_type), None)
 
-    def receive(self, topic: str, message: Message, now_s: float) -> None:
+    def receive(self, topic: str, message: Message, now_s: float, publisher: str = "") -> None:
         """Take a message from one of the sensors' topics."""
         if topic == self._odometry:
             self._travel.receive(message)
         for reading in self.readings.values():
             if topic in reading.topics and reading.receive(topic, message, now_s):
                 self._before = None
+
+    def receive_transforms(self, message: Message) -> None:
+        """Take a message of `/tf_static` or `/tf`."""
+        self.transforms.add(message)
+
+    def notices(self, now_s: float) -> dict[str, str]:
+        """Return a sentence for each present reason why ticks are not learned from, under a stable key."""
+        return {f"sensor:{name}": f"sensor {name}: {cause}" for name, cause in self.faults(now_s).items()}
 
     def give(self, reward: float) -> None:
         """Add a reward from outside to the next observation's."""

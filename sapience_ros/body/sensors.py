@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import Field
 
+from sapience_ros.body.mount import Mount
 from sapience_ros.body.names import FieldPath, MessageType, Topic
 from sapience_ros.brain.jit import Doubles
 from sapience_ros.brain.shapes import SensorShape, Strict
@@ -103,6 +104,7 @@ class LaserScan(Sensor):
 
     type: Literal["laser_scan"]
     sectors: int = Field(16, ge=1, le=4096, description="Equal sectors of the full circle.")
+    mount: Mount | None = Field(None, description="Where the lidar sits. By default, where TF says.")
 
     def channels(self) -> list[str]:
         return [str(sector) for sector in range(self.sectors)]
