@@ -28,8 +28,8 @@ from sapience_ros.brain.errors import SapienceError, explain, nearest
 from sapience_ros.brain.priority import arbitrate, report
 from sapience_ros.brain.settings import Settings
 from sapience_ros.brain.shapes import BodyShape
-from sapience_ros.brain.signals import LARGEST, Executed, Floats, MotorCommand, Observation, Source
-from sapience_ros.brain.spaces import ActionSpace, inputs_of, sensor_shape
+from sapience_ros.brain.signals import Executed, Floats, MotorCommand, Observation, Source
+from sapience_ros.brain.spaces import ActionSpace, Part, flag_in, inputs_of, parts_of, reward_in
 from sapience_ros.brain.wiring import (
     BIDS,
     PHASES,
@@ -56,8 +56,12 @@ class Brain:
         settings: Settings | None = None,
         seed: int = 0,
         actions: ActionSpace | None = None,
+        observations: tuple[Part, ...] = (),
     ) -> None:
-        self.anatomy = Anatomy(shape, settings or Settings(), seed)
+        if not isinstance(seed, int | np.integer) or seed < 0:
+            raise SapienceError(f"seed: it is a whole number from 0 up, not {seed!r}")
+        self.anatomy = Anatomy(shape, settings or Settings(), int(seed))
+        self.observations = observations
         self.sizes = self.anatomy.sizes
         self.actions = actions or ActionSpace.of_levels(len(shape.motors))
         self.regions = {name: kind(self.anatomy) for name, kind in REGIONS.items()}
@@ -66,6 +70,7 @@ class Brain:
         self.learning = True
         self.contentment = Contentment()
         self._reward = ""
+        self._robot: dict[str, Any] = {}
         self._absent = Checkpoint(self.manifest(), {})  # what was learned by regions that are not running
 
     @classmethod
@@ -81,19 +86,21 @@ class Brain:
 
         `delay` says that an action takes effect so many steps late. By default that is estimated.
         """
+        if not isinstance(delay, int | float | np.number | None):
+            raise SapienceError(f"delay: it is a number of steps, not {delay!r}")
         try:
-            actions = ActionSpace.of(action_space)
-            shape = BodyShape(sensors=(sensor_shape(observation_space),), motors=actions.motors())
+            actions, parts = ActionSpace.of(action_space), tuple(parts_of(observation_space))
+            shape = BodyShape(sensors=tuple(part.sensor for part in parts), motors=actions.motors())
             chosen = Settings.model_validate(settings or {})
             if delay is not None:
                 chosen = chosen.changed({"belief_network.delay_s": delay / shape.rate_hz})
-            return cls(shape, chosen, seed, actions)
+            return cls(shape, chosen, seed, actions, parts)
         except ValidationError as error:
             raise SapienceError(explain(error, Settings)) from None
 
     def step(
         self,
-        observation: ArrayLike,
+        observation: Any,
         reward: float = 0.0,
         terminated: bool = False,
         truncated: bool = False,
@@ -105,8 +112,8 @@ class Brain:
         episode. `executed` is the action that was really carried out, if not the one returned. An input
         that is not finite counts as unknown.
         """
-        if not abs(reward) < LARGEST:
-            raise SapienceError(f"a reward is a finite number under {LARGEST:g}, not {reward}")
+        reward = reward_in(reward)
+        terminated, truncated = flag_in(terminated, "terminated"), flag_in(truncated, "truncated")
         last: Executed = self.signals["executed"]
         seen = Observation(
             self.sizes,
@@ -173,7 +180,7 @@ class Brain:
             self._recall.goals.record(name, self._recall.view(sensors))
         return sensors
 
-    def set_goal(self, goal: ArrayLike | str | None) -> None:
+    def set_goal(self, goal: Any) -> None:
         """Pursue an observation, a named goal or "best", the place that has paid most. None clears it."""
         if isinstance(goal, str):
             self._recall.set_goal(self._recall.named(goal))
@@ -192,18 +199,15 @@ class Brain:
             raise SapienceError("goals need the behavior_memory region")
         return region
 
-    def predict(self, observation: ArrayLike, action: ArrayLike) -> Floats:
+    def predict(self, observation: Any, action: ArrayLike) -> Floats:
         """Return the observation, flattened, that the world model expects after an action."""
         network = self.regions.get("belief_network")
         if not isinstance(network, BeliefNetwork) or network.imagination is None:
             raise SapienceError("this brain has no world model: it needs a few numeric inputs, and no image")
         return network.imagination.predict(self._sensors(observation), self.actions.levels(action))
 
-    def _sensors(self, observation: ArrayLike) -> Floats:
-        sensors = inputs_of(observation)
-        if sensors.size != self.sizes.inputs:
-            raise SapienceError(f"an observation is {self.sizes.inputs} numbers, not {sensors.size}")
-        return sensors
+    def _sensors(self, observation: Any) -> Floats:
+        return inputs_of(observation, self.observations, self.sizes.inputs)
 
     def interrupt(self) -> None:
         """Make the next `step` start a new episode, as when the environment is reset midway."""
@@ -219,6 +223,8 @@ class Brain:
             shape=self.anatomy.shape,
             settings=self.anatomy.settings,
             actions=self.actions,
+            observations=self.observations,
+            robot=self._robot,
             learning=self.learning,
             reward=self._reward,
             contentment=self.contentment,
@@ -247,9 +253,9 @@ class Brain:
     def from_checkpoint(cls, checkpoint: Checkpoint) -> Brain:
         """Return the brain in a checkpoint. A region that has never run starts afresh."""
         manifest = checkpoint.manifest
-        brain = cls(manifest.shape, manifest.settings, manifest.seed, manifest.actions)
+        brain = cls(manifest.shape, manifest.settings, manifest.seed, manifest.actions, manifest.observations)
         brain.ticks, brain.learning, brain._reward = manifest.ticks, manifest.learning, manifest.reward
-        brain.contentment = manifest.contentment
+        brain.contentment, brain._robot = manifest.contentment, manifest.robot
         for name, region in brain.regions.items():
             if name in checkpoint.parts:
                 region.restore(checkpoint.arrays(name))

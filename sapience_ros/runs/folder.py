@@ -134,12 +134,17 @@ class RunFolder:
             return self._with_remote_parts(Checkpoint(new, {}), new.reward)
         old, parts = self.latest(new.reward)
         sizes = [Anatomy(m.shape, m.settings, 0).capacity() for m in (old, new)]
-        if (old.shape, old.actions) != (new.shape, new.actions):
+        if (old.shape, old.actions.low, old.actions.high) != (new.shape, new.actions.low, new.actions.high):
             cause = "other sensors, motors or rate_hz"
         elif sizes[0] != sizes[1]:
             cause = "other sizes in its brain settings"
         else:
-            changes = {"settings": new.settings, "reward": new.reward, "learning": True}
+            changes = {
+                "settings": new.settings,
+                "reward": new.reward,
+                "learning": True,
+                "actions": new.actions,
+            }
             return Checkpoint(old.model_copy(update=changes), parts)
         raise SapienceError(f"the brain in {self.path} has {cause}; pick another folder for this one")
 

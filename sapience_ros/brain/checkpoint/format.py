@@ -16,14 +16,14 @@ from pathlib import Path
 from typing import BinaryIO, Literal, NamedTuple
 
 import numpy as np
-from pydantic import Field, NonNegativeInt, ValidationError
+from pydantic import Field, JsonValue, NonNegativeInt, ValidationError
 
 from sapience_ros.brain.contentment import Contentment
 from sapience_ros.brain.errors import SapienceError
 from sapience_ros.brain.settings import Settings
 from sapience_ros.brain.shapes import BodyShape, Strict
 from sapience_ros.brain.signals import Signal
-from sapience_ros.brain.spaces import ActionSpace
+from sapience_ros.brain.spaces import ActionSpace, Part
 from sapience_ros.brain.state import Arrays
 
 FORMATS = 1, 2, 3
@@ -41,6 +41,8 @@ class Manifest(Strict):
     shape: BodyShape
     settings: Settings
     actions: ActionSpace
+    observations: tuple[Part, ...] = ()  # where the sensors are in an observation; empty if it is flat
+    robot: dict[str, JsonValue] = Field({})  # what the robot file said of the channels, motors and reward
     learning: bool = True
     reward: str = ""  # the terms of the robot file that it learned under, if it is known
     contentment: Contentment = Contentment()
