@@ -5,6 +5,8 @@ ifdef ROS_DISTRO
   KIND := $(ROS_DISTRO)
   VENV_FLAGS := --system-site-packages
   EXTRAS :=
+  # The system's SciPy, matplotlib and ROS messages were compiled for its major version of NumPy.
+  PINS := $(shell $(PYTHON) -c "import numpy; print('numpy==%s.*' % numpy.__version__.split('.')[0])")
 else
   KIND := wheels
   EXTRAS := ros
@@ -44,11 +46,11 @@ setup: .venv/kernels
 	touch .venv/COLCON_IGNORE $@
 
 .venv/installed: .venv/on-$(KIND) setup.py
-	$(BIN)/pip install --no-compile -e ".$(if $(EXTRAS),[$(EXTRAS)])"
+	$(BIN)/pip install --no-compile -e ".$(if $(EXTRAS),[$(EXTRAS)])" $(PINS:%="%")
 	touch $@
 
 .venv/with-%: .venv/installed
-	$(BIN)/pip install --no-compile -e ".[$*]"
+	$(BIN)/pip install --no-compile -e ".[$*]" $(PINS:%="%")
 	touch $@
 
 # numba notices a change to a kernel's own file, but not to a kernel that it calls.

@@ -1,8 +1,13 @@
 """Builds with colcon and installs with pip."""
 
+import json
+import sys
 from pathlib import Path
 
 from setuptools import find_packages, setup
+
+# isort: split
+from distutils.command.install_data import install_data  # setuptools supplies it
 
 NAME = "sapience_ros"
 MESSAGES = (
@@ -18,7 +23,18 @@ MESSAGES = (
 
 def files(pattern: str) -> list[str]:
     """Return the files that match a pattern."""
-    return sorted(map(str, Path().glob(pattern)))
+    return sorted(str(path) for path in Path().glob(pattern) if path.is_file())
+
+
+class InstallData(install_data):
+    """Also tells the installed scripts where to look for the package's environment."""
+
+    def run(self) -> None:
+        super().run()
+        record = Path(self.install_dir, "lib", NAME, "built_from.json")
+        checkout = str(Path(__file__).resolve().parent)
+        record.write_text(json.dumps({"checkout": checkout, "python": sys.executable}), "utf-8")
+        self.outfiles.append(str(record))
 
 
 setup(
@@ -36,7 +52,7 @@ setup(
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
-        (f"share/{NAME}/launch", files("launch/*.launch.py")),
+        (f"share/{NAME}/launch", files("launch/*.py")),
         (f"share/{NAME}/config", files("config/*.*")),
         (f"share/{NAME}/config/gazebo", files("config/gazebo/*")),
         (f"share/{NAME}/examples", files("examples/*.py")),
@@ -44,6 +60,7 @@ setup(
         # pip cannot put entry points where `ros2 run` looks, so the nodes are shipped as data.
         (f"lib/{NAME}", files("scripts/*")),
     ],
+    cmdclass={"install_data": InstallData},
     entry_points={"console_scripts": [f"sapience = {NAME}.cli.main:main"]},
     install_requires=[
         "filelock>=3.6",

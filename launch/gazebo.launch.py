@@ -1,11 +1,11 @@
 """The brain on a robot in Gazebo, on this machine only and in a ROS domain of its own."""
 
-from launch import LaunchDescription
+from pathlib import Path
 
-from sapience_ros.nodes.launch.actions import launch_actions
-from sapience_ros.nodes.launch.plan import GAZEBO_ARGUMENTS
+from launch import LaunchDescription
+from launch.launch_description_sources import load_python_launch_file_as_module
 
 
 def generate_launch_description() -> LaunchDescription:
     """Return the graph."""
-    return LaunchDescription(launch_actions(GAZEBO_ARGUMENTS, simulated=True))
+    return load_python_launch_file_as_module(str(Path(__file__).with_name("graph.py"))).describe("gazebo")

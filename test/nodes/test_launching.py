@@ -1,11 +1,14 @@
 import importlib.util
+from runpy import run_path
 
 import pytest
 from helpers import ROOT
 
 from sapience_ros import SapienceError
-from sapience_ros.nodes.launch.plan import BRAIN_ARGUMENTS, DEMO_ARGUMENTS, GAZEBO_ARGUMENTS, plan
-from sapience_ros.nodes.options import NODES
+from sapience_ros.nodes.launch_plan import plan
+from sapience_ros.nodes.options import NODES, Options
+
+ARGUMENTS = run_path(ROOT / "launch/arguments.py")["ARGUMENTS"]
 
 
 @pytest.fixture(autouse=True)
@@ -13,13 +16,13 @@ def elsewhere(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def arguments(declared, **given):
-    return {name: argument.default for name, argument in declared.items()} | given
+def arguments(kind, **given):
+    return {name: default for name, (default, _) in ARGUMENTS[kind].items()} | given
 
 
 def test_a_real_robot_starts_disarmed_in_a_folder_of_its_own():
     graph = plan(
-        arguments(BRAIN_ARGUMENTS, robot="turtlebot3", namespace="/robot1", without="working_memory"),
+        arguments("brain", robot="turtlebot3", namespace="/robot1", without="working_memory"),
         simulated=False,
     )
     assert set(NODES) - set(graph.nodes) == {"simulator", "working_memory"}
@@ -28,14 +31,20 @@ def test_a_real_robot_starts_disarmed_in_a_folder_of_its_own():
     assert "ROS_DOMAIN_ID" not in graph.environment
 
 
+def test_the_launch_files_have_the_nodes_own_defaults():
+    parameters = plan(arguments("brain", robot="arena"), simulated=False).parameters
+    defaults = Options().model_dump(exclude={"robot", "out", "launch_id"})
+    assert {name: parameters[name] for name in defaults} == defaults
+
+
 def test_the_demo_is_armed_and_confined():
-    graph = plan(arguments(DEMO_ARGUMENTS), simulated=True)
+    graph = plan(arguments("demo"), simulated=True)
     assert sorted(graph.nodes) == sorted(NODES)
     assert graph.parameters["armed"] is True
     assert graph.environment["ROS_AUTOMATIC_DISCOVERY_RANGE"] == "LOCALHOST"
     assert (
         graph.environment["ROS_DOMAIN_ID"]
-        != plan(arguments(DEMO_ARGUMENTS), simulated=True).environment["ROS_DOMAIN_ID"]
+        != plan(arguments("demo"), simulated=True).environment["ROS_DOMAIN_ID"]
     )
 
 
@@ -55,13 +64,13 @@ def test_the_demo_is_armed_and_confined():
 )
 def test_a_bad_argument_is_named(name, value):
     with pytest.raises(SapienceError, match=name):
-        plan(arguments(BRAIN_ARGUMENTS, robot="arena", **{name: value}), simulated=False)
+        plan(arguments("brain", robot="arena", **{name: value}), simulated=False)
 
 
 def test_the_robot_and_the_workstation_share_the_nodes_out():
     robot, workstation = (
         plan(
-            arguments(BRAIN_ARGUMENTS, robot="arena", remote="serial_decision", machine=machine),
+            arguments("brain", robot="arena", remote="serial_decision", machine=machine),
             simulated=False,
         )
         for machine in ("robot", "workstation")
@@ -73,21 +82,21 @@ def test_the_robot_and_the_workstation_share_the_nodes_out():
 def test_without_gazebo_the_message_says_how_to_get_it(monkeypatch):
     monkeypatch.setenv("SAPIENCE_GAZEBO", "nowhere")
     with pytest.raises(SapienceError, match="make gazebo"):
-        plan(arguments(GAZEBO_ARGUMENTS), simulated=True)
+        plan(arguments("gazebo"), simulated=True)
 
 
 def test_every_node_has_an_executable():
-    assert {path.name for path in (ROOT / "scripts").iterdir()} == set(NODES)
+    assert {path.name for path in (ROOT / "scripts").iterdir() if path.is_file() and not path.suffix} == set(
+        NODES
+    )
 
 
 @pytest.mark.skipif(
     not importlib.util.find_spec("launch_ros"), reason="launch_ros comes only with a ROS 2 install"
 )
-@pytest.mark.parametrize(
-    ("name", "declared"), [("brain", BRAIN_ARGUMENTS), ("demo", DEMO_ARGUMENTS), ("gazebo", GAZEBO_ARGUMENTS)]
-)
-def test_the_launch_files_declare_their_arguments(name, declared):
+@pytest.mark.parametrize("name", ARGUMENTS)
+def test_the_launch_files_declare_their_arguments(name):
     from launch.launch_description_sources import get_launch_description_from_python_launch_file
 
     description = get_launch_description_from_python_launch_file(str(ROOT / f"launch/{name}.launch.py"))
-    assert {argument.name for argument in description.get_launch_arguments()} == declared.keys()
+    assert {argument.name for argument in description.get_launch_arguments()} == ARGUMENTS[name].keys()

@@ -1,29 +1,28 @@
-"""The logic of the launch files, which needs no `launch` package."""
+"""What a launch file starts. It runs in the package's environment, as a child of `ros2 launch`."""
 
 from __future__ import annotations
 
+import contextlib
+import json
+import signal
+import sys
 import uuid
 from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
 from pydantic import TypeAdapter, ValidationError
 
-from sapience_ros.body.names import NAMESPACE, checked_namespace
+from sapience_ros.body.names import checked_namespace
 from sapience_ros.body.robot_file import find_robot, load_robot
 from sapience_ros.brain.errors import SapienceError
+from sapience_ros.brain.warm_up import warm_up
+from sapience_ros.nodes.graph import EXIT_PATIENCE_S, RESPAWN_DELAY_S
 from sapience_ros.nodes.isolation import private_environment
 from sapience_ros.nodes.occupant import region_class
-from sapience_ros.nodes.options import Options, parse_options
+from sapience_ros.nodes.options import REFUSED, Options, parse_options
 from sapience_ros.nodes.transport import node_environment
 from sapience_ros.runs.folder import RunFolder, default_folder, new_manifest
 from sapience_ros.worlds.gazebo.client import find_gazebo
-
-
-class Argument(NamedTuple):
-    """A launch argument. One with no default is required."""
-
-    default: str | None
-    description: str
 
 
 class Plan(NamedTuple):
@@ -34,37 +33,10 @@ class Plan(NamedTuple):
     log_level: str
     parameters: dict[str, Any]
     environment: dict[str, str]
-    respawn: bool
-
-
-def _option(name: str, default: str | None = None) -> Argument:
-    field = Options.model_fields[name]
-    return Argument(default or str(field.default).lower(), field.description or "")
-
-
-_SHARED = {
-    **{name: _option(name) for name in ("out", "seed", "ticks", "without", "replace")},
-    "namespace": Argument(NAMESPACE, "The namespace of the brain's topics and services."),
-    "log_level": Argument("info", "debug, info, warn or error."),
-}
-BRAIN_ARGUMENTS = {
-    "robot": _option("robot")._replace(default=None),
-    "armed": _option("armed"),
-    "use_sim_time": Argument("false", "Follow /clock."),
-    "remote": _option("remote"),
-    "machine": Argument("robot", "robot, or workstation to start only the remote regions."),
-    **_SHARED,
-}
-DEMO_ARGUMENTS = {
-    "robot": _option("robot", "arena"),
-    "lockstep": _option("lockstep"),
-    "domain_id": Argument("", "The simulation's ROS domain. By default an unused one."),
-    **_SHARED,
-}
-GAZEBO_ARGUMENTS = {
-    **DEMO_ARGUMENTS,
-    "gui": Argument("false", "Open Gazebo's window."),
-}
+    notes: list[str]  # for the launch's log
+    final_codes: dict[str, list[int]]  # the exit codes with which each node ends the run
+    respawn_delay_s: float | None  # None if any exit ends the run
+    exit_patience_s: float = EXIT_PATIENCE_S
 
 
 def _typed(arguments: Mapping[str, str], name: str, kind: Any, default: Any, wanted: str) -> Any:
@@ -104,14 +76,31 @@ def plan(arguments: Mapping[str, str], *, simulated: bool) -> Plan:
             folder.resume(new_manifest(robot, options.seed))
     elif not (nodes := [name for name in options.regions() if name not in nodes]):
         raise SapienceError("a workstation needs some regions, as in remote:=serial_decision")
+    confinement = private_environment(domain) if simulated else {}
+    where = f"The simulation is on this machine only, in ROS_DOMAIN_ID={confinement.get('ROS_DOMAIN_ID')}."
     return Plan(
         nodes=nodes,
         namespace=namespace,
         log_level=arguments["log_level"],
         parameters={**options.model_dump(), "use_sim_time": sim_time},
-        environment={
-            **node_environment(lockstep=options.lockstep),
-            **(private_environment(domain) if simulated else {}),
-        },
-        respawn=not options.lockstep,
+        environment=node_environment(lockstep=options.lockstep) | confinement,
+        notes=[where] if simulated else [],
+        final_codes={name: [REFUSED, 0] if name == "senses" else [REFUSED] for name in nodes},
+        respawn_delay_s=None if options.lockstep else RESPAWN_DELAY_S,
     )
+
+
+def main() -> None:
+    """Print the plan for the request on the command line, or else the error, as one line of JSON."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    request = json.loads(sys.argv[1])
+    try:
+        with contextlib.redirect_stdout(sys.stderr):  # a user's own region may print as it is imported
+            graph = plan(request["arguments"], simulated=request["simulated"])
+            warm_up()  # once, or on a first start every region would compile the same kernels
+    except (SapienceError, OSError) as error:
+        print(json.dumps({"error": str(error)}))
+        return
+    print(json.dumps(graph._asdict()), flush=True)
+    if request["simulated"]:
+        sys.stdin.read()  # the claim on the ROS domain lasts as long as this process, so outlive the launch

@@ -1,0 +1,83 @@
+"""What the three launch files share.
+
+`ros2 launch` runs on the system's Python, which does not see the package's libraries. So nothing in this
+folder imports the package: a child process in its environment checks the arguments, and plans the nodes.
+"""
+
+import atexit
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+from runpy import run_path
+from typing import Any
+
+from ament_index_python.packages import get_package_prefix
+from launch import LaunchDescription
+from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction, Shutdown, TimerAction
+from launch.substitutions import LaunchConfiguration
+from launch_ros.actions import Node
+from launch_ros.parameter_descriptions import ParameterValue
+
+PACKAGE = "sapience_ros"
+LAUNCHER = "SAPIENCE_LAUNCHER_PID"  # a node ends once this is not its parent
+
+
+def describe(kind: str) -> LaunchDescription:
+    """Return what declares the arguments of `brain`, `demo` or `gazebo`, and then starts its graph."""
+    arguments = run_path(str(Path(__file__).with_name("arguments.py")))["ARGUMENTS"][kind]
+
+    def start(context: Any) -> list[Any]:
+        values = {name: LaunchConfiguration(name).perform(context) for name in arguments}
+        plan = _plan(values, simulated=kind != "brain")
+        if not context.launch_configurations.get("launch-prefix"):  # a debugger would be the parent
+            plan["environment"][LAUNCHER] = str(os.getpid())
+        return [*(_node(name, plan) for name in plan["nodes"]), *(LogInfo(msg=m) for m in plan["notes"])]
+
+    declarations = [
+        DeclareLaunchArgument(name, default_value=default, description=description)
+        for name, (default, description) in arguments.items()
+    ]
+    return LaunchDescription([*declarations, OpaqueFunction(function=start)])
+
+
+def _plan(arguments: dict[str, str], *, simulated: bool) -> dict[str, Any]:
+    """Return the fields of a `launch_plan.Plan`."""
+    script = Path(get_package_prefix(PACKAGE), "lib", PACKAGE, "sapience_plan.py")
+    request = json.dumps({"arguments": arguments, "simulated": simulated})
+    planner = subprocess.Popen(
+        [sys.executable, script, request], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    )
+    atexit.register(planner.communicate)  # it holds a simulation's ROS domain until its input closes
+    line = planner.stdout.readline()
+    answer = json.loads(line) if line else {"error": f"{PACKAGE} started no node; the cause is above"}
+    if "error" in answer:
+        raise RuntimeError(answer["error"])
+    return answer
+
+
+def _node(name: str, plan: dict[str, Any]) -> Node:
+    def on_exit(event: Any, context: Any) -> list[Any]:
+        if context.is_shutdown:
+            return []
+        if plan["respawn_delay_s"] is not None and event.returncode not in plan["final_codes"][name]:
+            disarmed = plan | {"parameters": plan["parameters"] | {"armed": False}}
+            return [TimerAction(period=plan["respawn_delay_s"], actions=[_node(name, disarmed)])]
+        if event.returncode:  # this shuts down too, and `ros2 launch` then exits with a failure
+            raise RuntimeError(f"{name} ended the run; the cause is above")
+        return [Shutdown(reason=f"{name} ended the run")]
+
+    return Node(
+        package=PACKAGE,
+        executable=name,
+        namespace=plan["namespace"],
+        parameters=[
+            {key: ParameterValue(value, value_type=type(value)) for key, value in plan["parameters"].items()}
+        ],
+        ros_arguments=["--log-level", plan["log_level"]],
+        additional_env=plan["environment"],
+        output="screen",
+        on_exit=on_exit,
+        sigterm_timeout=str(plan["exit_patience_s"]),
+    )

@@ -1,1 +1,0 @@
-"""What the files in `launch/` do."""
