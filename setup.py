@@ -67,13 +67,16 @@ setup(
         "gymnasium>=1.0",
         "jinja2>=3.0",
         "matplotlib>=3.6",
+        "mcap>=1.1",
         "numba>=0.59",
         "numpy>=1.26",
+        "pillow>=9.0",
         "pydantic>=2.5",
         "rosbags>=0.10",
-        "ruamel.yaml>=0.18",
+        "ruamel.yaml>=0.19.1",
         "tqdm>=4.60",
         "typer>=0.12",
+        "zstandard>=0.15",
     ],
     extras_require={
         # Community wheels of ROS 2 Kilted. Never install them beside a sourced ROS 2.
