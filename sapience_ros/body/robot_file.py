@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from pathlib import Path
+from typing import Any
 
 from pydantic import ValidationError
-from ruamel.yaml import YAML
-from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from sapience_ros.body.robot import Robot
+from sapience_ros.body.yaml_text import MAX_BYTES, Keys, parse
 from sapience_ros.brain.errors import SapienceError, explain
 
-MAX_BYTES = 100_000
+MAX_TERMS = 256
 
 
 def shipped_robots() -> dict[str, Path]:
@@ -36,21 +36,41 @@ def find_robot(name: str | Path) -> Path:
     raise SapienceError(f"{name}: no such robot file; the shipped robots are {', '.join(shipped)}")
 
 
-def load_robot(name: str | Path) -> Robot:
-    """Read and check a robot file."""
+def load_robot(name: str | Path, *, as_record: bool = False) -> Robot:
+    """Read and check a robot file. One that is only the record of a past run may have empty keys."""
     path = find_robot(name)
-    if path.stat().st_size > MAX_BYTES:
-        raise SapienceError(f"{path}: a robot file has at most {MAX_BYTES:,} bytes")
     try:
-        document = YAML(typ="safe", pure=True).load(path)
-    except MarkedYAMLError as error:
-        problem = str(error.problem).split(" with value")[0]
-        raise SapienceError(f"{path}: line {error.problem_mark.line + 1}: {problem}") from None
-    except (YAMLError, OSError, ValueError, RecursionError) as error:
-        raise SapienceError(f"{path}: not YAML in UTF-8: {str(error).splitlines()[0]}") from None
+        with path.open("rb") as file:
+            document, empty = parse(file.read(MAX_BYTES + 1))
+        robot = robot_of(document)
+        if not as_record:
+            _refuse_empty_keys(robot, empty)
+    except (SapienceError, OSError) as error:
+        raise SapienceError(f"{path}: {getattr(error, 'strerror', error)}") from None
+    return robot
+
+
+def robot_of(document: Any) -> Robot:
+    """Check what a robot file holds."""
     if not isinstance(document, dict):
-        raise SapienceError(f"{path}: expected the keys sensors, motors and reward")
+        raise SapienceError("expected the keys sensors, motors and reward")
+    if isinstance(terms := _at(document, ("reward", "terms")), dict) and len(terms) > MAX_TERMS:
+        raise SapienceError(f"reward.terms: a reward has at most {MAX_TERMS} terms")
     try:
         return Robot.model_validate(document)
     except ValidationError as error:
-        raise SapienceError(f"{path}: {explain(error, Robot)}") from None
+        raise SapienceError(explain(error, Robot)) from None
+
+
+def _refuse_empty_keys(robot: Robot, empty: dict[Keys, int]) -> None:
+    """Refuse an empty key that would switch something off, such as a limit. A section has its defaults."""
+    values = robot.model_dump()
+    for keys, line in empty.items():
+        if _at(values, keys) is None:
+            raise SapienceError(f"line {line}: {'.'.join(keys)} is empty; give it a value, or null for none")
+
+
+def _at(document: Any, keys: Keys) -> Any:
+    for key in keys:
+        document = document.get(key) if isinstance(document, dict) else None
+    return document

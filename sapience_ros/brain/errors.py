@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import itertools
 from collections.abc import Iterable, Iterator
 from typing import Any, get_args
 
@@ -15,7 +16,8 @@ class SapienceError(ValueError):
 
 def nearest(word: str, valid: Iterable[str]) -> str:
     """Return a hint that names the valid word most like `word`."""
-    return f"the nearest valid one is {difflib.get_close_matches(word, list(valid), 1, 0)[0]!r}"
+    some = list(itertools.islice(valid, 1000))  # an image has a channel for each pixel
+    return f"the nearest valid one is {difflib.get_close_matches(word[:100], some, 1, 0)[0]!r}"
 
 
 def explain(error: ValidationError, root: type[BaseModel]) -> str:
