@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import contextlib
 import itertools
+import json
 from collections.abc import Iterator
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from sapience_ros.body.robot import Robot
-from sapience_ros.body.robot_file import find_robot
+from sapience_ros.body.robot_file import find_robot, load_robot, robot_of
 from sapience_ros.brain.anatomy import Anatomy
 from sapience_ros.brain.checkpoint.format import (
     Checkpoint,
@@ -24,6 +25,7 @@ from sapience_ros.brain.contentment import Contentment
 from sapience_ros.brain.errors import SapienceError
 from sapience_ros.brain.spaces import ActionSpace
 from sapience_ros.brain.wiring import REGIONS
+from sapience_ros.runs.matching import Edit, reward_text
 
 KEPT_CHECKPOINTS = 3
 
@@ -32,18 +34,21 @@ def new_manifest(robot: Robot, seed: int) -> Manifest:
     """Return the manifest of a robot's brain before its first tick."""
     shape = robot.shape()
     actions = ActionSpace.of_levels(len(shape.motors))
-    terms = sorted(term.model_dump_json(exclude_defaults=True) for term in robot.reward.terms.values())
+    terms = [term.model_dump(mode="json", exclude_defaults=True) for term in robot.reward.terms.values()]
     return Manifest(
-        ticks=0, seed=seed, shape=shape, settings=robot.brain, actions=actions, reward=",".join(terms)
+        ticks=0,
+        seed=seed,
+        shape=shape,
+        settings=robot.brain,
+        actions=actions,
+        reward=reward_text(terms),
+        robot=robot.model_dump(mode="json", exclude_unset=True, exclude={"brain", "simulator"}),
     )
 
 
-def _open(path: Path, reward: str) -> Checkpoint:
-    """Open a checkpoint, less what would go on teaching another reward."""
-    checkpoint = open_checkpoint(path)
+def _without_rewards(checkpoint: Checkpoint) -> Checkpoint:
+    """Return a checkpoint, less what would go on teaching the reward that it learned under."""
     old = checkpoint.manifest
-    if not reward or old.reward in ("", reward):
-        return checkpoint
     anatomy = Anatomy(old.shape, old.settings, old.seed)
     for name in REGIONS.keys() & checkpoint.parts.keys():
         region, arrays = REGIONS[name](anatomy), checkpoint.arrays(name)
@@ -71,6 +76,7 @@ class RunFolder:
     def __init__(self, path: str | Path) -> None:
         self.path = Path(path).expanduser()
         self.robot_file = self.path / "trained_with.yaml"
+        self.first_robot_file = self.path / "first_trained_with.yaml"
         self.gym_file = self.path / "gym.txt"
         self.report = self.path / "report.html"
         self.journal = self.path / "journal"
@@ -103,25 +109,25 @@ class RunFolder:
         """Return how many ticks the newest checkpoint has lived, or 0 if there is none."""
         return max((int(path.stem) for path in self.checkpoints()), default=0)
 
-    def latest(self, reward: str = "") -> Checkpoint:
+    def latest(self) -> Checkpoint:
         """Return the newest checkpoint. A damaged one is an error, so nothing is lost unnoticed."""
-        paths = self.checkpoints()
-        if not paths:
-            raise SapienceError(f"{self.path} has no checkpoint; is it the --out folder of a run?")
-        try:
-            newest = _open(paths[-1], reward)
-        except SapienceError as error:
-            then = f"go back to {paths[-2].name}" if len(paths) > 1 else "start afresh"
-            raise SapienceError(f"{error}. Move it away to {then}") from None
-        return self._with_remote_parts(newest, reward)
-
-    def _with_remote_parts(self, checkpoint: Checkpoint, reward: str) -> Checkpoint:
+        checkpoint = self._newest()
         for path in sorted(self.remote.glob("*.brain")):
-            remote = _open(path, reward)
+            remote = open_checkpoint(path)
             if remote.manifest.shape != checkpoint.manifest.shape:
                 raise SapienceError(f"{path} is from a robot with other sensors or motors; move it away")
             checkpoint = checkpoint.joined(remote)
         return checkpoint
+
+    def _newest(self) -> Checkpoint:
+        paths = self.checkpoints()
+        if not paths:
+            raise SapienceError(f"{self.path} has no checkpoint; is it the --out folder of a run?")
+        try:
+            return open_checkpoint(paths[-1])
+        except SapienceError as error:
+            then = f"go back to {paths[-2].name}" if len(paths) > 1 else "start afresh"
+            raise SapienceError(f"{error}. Move it away to {then}") from None
 
     def save_remote(self, checkpoint: Checkpoint) -> None:
         """Write the one part of a region that runs away from the robot, on its own machine's disk."""
@@ -129,24 +135,54 @@ class RunFolder:
         write_checkpoint(self.remote / f"{next(iter(checkpoint.parts))}.brain", checkpoint)
 
     def resume(self, new: Manifest) -> Checkpoint:
-        """Return the newest checkpoint under the settings and reward of `new`, or else an empty one."""
-        if not self.checkpoints():
-            return self._with_remote_parts(Checkpoint(new, {}), new.reward)
-        old, parts = self.latest(new.reward)
-        sizes = [Anatomy(m.shape, m.settings, 0).capacity() for m in (old, new)]
+        """Return the newest checkpoint under the settings and task of `new`, or else an empty one.
+
+        A brain whose inputs or levels would mean something else is refused.
+        """
+        checkpoint = Checkpoint(new, {})
+        if self.checkpoints():
+            checkpoint = self._fitted(self._newest(), new, self.path, "pick another folder")
+        for path in sorted(self.remote.glob("*.brain")):
+            checkpoint = checkpoint.joined(self._fitted(open_checkpoint(path), new, path, "move it away"))
+        return checkpoint
+
+    def _fitted(self, checkpoint: Checkpoint, new: Manifest, place: Path, remedy: str) -> Checkpoint:
+        old = checkpoint.manifest
+        robot = self._robot_of(old)
+        edit = Edit(robot, robot_of(new.robot)) if robot and new.robot else None
+        if conflict := (edit.conflict() if edit else "") or self._conflict(old, new, robot):
+            raise SapienceError(f"the brain in {place} does not fit: {conflict}. Undo that, or {remedy}")
+        terms = json.loads(f"[{old.reward}]")
+        reward = reward_text([term | {"of": edit.quantity(term["of"])} for term in terms] if edit else terms)
+        if reward != new.reward and (old.robot or (reward and new.reward)):  # or else it is not known
+            checkpoint = _without_rewards(checkpoint)
+        task = {key: getattr(new, key) for key in ("settings", "reward", "robot", "actions", "observations")}
+        return Checkpoint(checkpoint.manifest.model_copy(update=task | {"learning": True}), checkpoint.parts)
+
+    def _conflict(self, old: Manifest, new: Manifest, robot: Robot | None) -> str:
+        if robot and not new.robot:
+            return "it learned on a robot, and this is a Gymnasium task"
+        if new.robot and not old.robot and self.gym_file.exists():
+            return "it learned on a Gymnasium task, and this is a robot"
         if (old.shape, old.actions.low, old.actions.high) != (new.shape, new.actions.low, new.actions.high):
-            cause = "other sensors, motors or rate_hz"
-        elif sizes[0] != sizes[1]:
-            cause = "other sizes in its brain settings"
-        else:
-            changes = {
-                "settings": new.settings,
-                "reward": new.reward,
-                "learning": True,
-                "actions": new.actions,
-            }
-            return Checkpoint(old.model_copy(update=changes), parts)
-        raise SapienceError(f"the brain in {self.path} has {cause}; pick another folder for this one")
+            return "it has other sensors, motors or rate_hz"
+        if old.observations and new.observations and old.observations != new.observations:
+            return "its observations had other keys"
+        if Anatomy(old.shape, old.settings, 0).capacity() != Anatomy(new.shape, new.settings, 0).capacity():
+            return "it has other sizes in its brain settings"
+        return ""
+
+    def _robot_of(self, manifest: Manifest) -> Robot | None:
+        """Return the robot that a brain learned on. Release 0.3.0 kept it only beside the checkpoints."""
+        if manifest.robot:
+            return robot_of(manifest.robot)
+        if not self.robot_file.exists():
+            return None
+        # In this order, since another node may be setting the first aside and replacing it right now.
+        robot = load_robot(self.robot_file, as_record=True)
+        if self.first_robot_file.exists():
+            robot = load_robot(self.first_robot_file, as_record=True)
+        return robot if robot.shape() == manifest.shape else None
 
     def save(self, checkpoint: Checkpoint) -> Path:
         """Write a checkpoint, and only then drop the oldest."""
@@ -167,6 +203,16 @@ class RunFolder:
     def _keep_task(self, path: Path, text: bytes, new: Manifest) -> Manifest:
         manifest = self.resume(new).manifest
         if not path.exists() or path.read_bytes() != text:
+            if path == self.robot_file and path.exists() and self.checkpoints():
+                self._set_first_robot_aside()
             with replacing(path) as file:
                 file.write(text)
+        if not self.checkpoints():  # a run of the other kind may have ended here before it saved
+            (self.gym_file if path == self.robot_file else self.robot_file).unlink(missing_ok=True)
         return manifest
+
+    def _set_first_robot_aside(self) -> None:
+        """Keep the only record of what the checkpoints learned on, if they have none of their own."""
+        if not self.first_robot_file.exists() and not self._newest().manifest.robot:
+            with replacing(self.first_robot_file) as file:
+                file.write(self.robot_file.read_bytes())

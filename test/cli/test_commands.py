@@ -39,7 +39,7 @@ def test_train_resumes_and_eval_and_report_change_no_checkpoint(sapience, tmp_pa
     assert "&lt;b&gt;ü &amp;" in page
     assert "http" not in page.split("base64")[0]
     assert saved == {path: path.read_bytes() for path in RunFolder(out).checkpoints()}
-    assert "other sensors" in sapience("train", "arena", "--out", out)
+    assert "does not fit: " in sapience("train", "arena", "--out", out)
     assert "reacher" in RunFolder(out).robot_file.read_text()
 
 

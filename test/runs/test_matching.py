@@ -1,0 +1,148 @@
+"""Resuming under an edited robot file, from a checkpoint of today and from one of release 0.3.0."""
+
+import functools
+import tempfile
+from pathlib import Path
+
+import gymnasium
+import pytest
+
+from sapience_ros import Brain, SapienceError
+from sapience_ros.body.robot_file import load_robot, robot_of, shipped_robots
+from sapience_ros.brain.checkpoint.format import Checkpoint
+from sapience_ros.runs import folder as folders
+from sapience_ros.runs.folder import RunFolder, new_manifest
+
+LEFT = "  left: {type: range, topic: sonar_l}\n"
+RIGHT = "  right: {type: range, topic: sonar_r}\n"
+HIP = "    hip: {min: -0.5, max: 0.5}\n"
+KNEE = "    knee: {min: -0.5, max: 0.5}\n"
+ARM = f"""\
+sensors:
+  tip: {{type: fields, topic: point, message: geometry_msgs/msg/Point, paths: [x, y]}}
+{LEFT}{RIGHT}\
+  rear: {{type: range, topic: sonar_b, hidden: true}}
+  pose: {{type: joint_state, topic: joint_states, joints: [hip, knee, toe]}}
+motors:
+  type: joints
+  topic: commands
+  command: velocity
+  joints:
+{HIP}{KNEE}\
+    wrist: {{min: -1, max: 1, feedback: {{of: tip.x, gain: 2, lowest: -3, highest: 3}}}}
+reward:
+  terms:
+    high: {{of: tip.y, weight: 1.0e-7}}
+    clear: {{of: rear, weight: -1}}
+    bent: {{of: pose.knee.position, weight: 2}}
+"""
+
+
+def edited(changes):
+    text = ARM
+    for old, new in changes.items():
+        assert old in text
+        text = text.replace(old, new)
+    return text
+
+
+def start(folder, text):
+    """Begin a run as every command does, and return the checkpoint that it resumes."""
+    (path := folder.path / "robot.yaml").write_text(text)
+    new = new_manifest(load_robot(path), 0)
+    with folder.claimed():
+        folder.keep_robot(str(path), new)
+    return folder.resume(new)
+
+
+@functools.cache
+def trained():
+    with tempfile.TemporaryDirectory() as path:
+        brain = Brain.from_checkpoint(start(RunFolder(Path(path)), ARM))
+    return Checkpoint(brain.manifest().model_copy(update={"ticks": 7}), {"caller": b"learned"})
+
+
+@pytest.fixture(params=["today", "0.3.0"])
+def folder(request, tmp_path, monkeypatch):
+    folder, (manifest, parts) = RunFolder(tmp_path), trained()
+    start(folder, ARM)
+    if request.param == "0.3.0":
+        terms = load_robot(folder.robot_file).reward.terms.values()
+        reward = ",".join(sorted(term.model_dump_json(exclude_defaults=True) for term in terms))
+        manifest = manifest.model_copy(update={"robot": {}, "reward": reward})
+    folder.save(Checkpoint(manifest, parts))
+    monkeypatch.setattr(folders, "_without_rewards", lambda old: Checkpoint(old.manifest, {}))
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"[x, y]": "[y, x]"}, r"sensors.tip was fields \['x', 'y'\], and is now fields \['y', 'x'\]"),
+        ({"[x, y]": "[y, x]", "tip": "hand"}, "sensors.hand was fields"),
+        ({"[hip, knee, toe]": "[knee, hip, toe]"}, r"sensors.pose was joint_state \['hip.position'"),
+        ({"toe": "heel"}, "sensors.pose was"),
+        ({LEFT + RIGHT: RIGHT + LEFT}, "in order, tip on point, left on sonar_l, right"),
+        ({LEFT + RIGHT: RIGHT + LEFT, "sonar": "ir"}, "the sensors were, in order"),
+        ({"_l}": "_x}", "_r}": "_l}", "_x}": "_r}"}, "now tip on point, left on sonar_r"),
+        ({"_r}": "_r, hidden: true}", "_b, hidden: true": "_b"}, "the sensors were, in order"),
+        ({LEFT: ""}, "the sensors were, in order"),
+        ({HIP + KNEE: KNEE + HIP}, "motors were, in order, hip, knee, wrist, and are now knee, hip"),
+        ({"knee: {": "toe: {"}, "are now hip, toe, wrist"),
+        ({"velocity": "effort"}, "took velocity commands, and now take effort"),
+        ({HIP: HIP.replace("max: 0.5", "max: 5")}, "hip meant commands of -0.5 to 0.5, and now .* 5.0"),
+        ({"highest: 3": "highest: 1"}, "wrist meant targets of -3.0 to 3.0 for tip.x"),
+        ({"of: tip.x": "of: tip.y"}, "now mean targets .* for tip.y"),
+        ({"motors:": "rate_hz: 20\nmotors:"}, "rate_hz was 10, and is now 20"),
+    ],
+)
+def test_a_change_of_meaning_is_refused_with_its_cause(folder, changes, cause):
+    with pytest.raises(SapienceError, match=f"does not fit: .*{cause}"):
+        start(folder, edited(changes))
+    assert folder.robot_file.read_text() == ARM
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {},
+        {"tip": "hand", "rear": "behind", "pose": "arm", "high:": "up:"},
+        {"sonar": "/robot/ir", "commands": "arm/commands"},
+        {"left": "port", "sonar_l": "ir", "rear": "behind", "sonar_b": "ir_b"},
+        {"left": "port", "right": "left", "port": "right"},
+        {"knee": "elbow"},
+        {"hip": "l_hip", "knee": "l_knee", "toe": "l_toe", "wrist": "l_wrist"},
+        {LEFT: LEFT + "  imu: {type: imu, topic: imu, hidden: true}\n"},
+        {"gain: 2": "gain: 3", "max: 0.5": "max: 0.5, acceleration: 1", "_l}": "_l, timeout_s: 1}"},
+    ],
+    ids=str,
+)
+def test_a_renaming_loses_nothing_however_often_it_is_resumed(folder, changes):
+    for _ in range(2):
+        manifest, parts = start(folder, edited(changes))
+        assert (manifest.ticks, parts) == (7, trained().parts)
+    assert folder.robot_file.read_text() == edited(changes)
+    assert robot_of(manifest.robot) == load_robot(folder.robot_file)
+
+
+def test_a_reward_on_another_channel_is_a_new_reward(folder):
+    assert start(folder, edited({"of: rear": "of: left"})).parts == {}
+
+
+def test_a_remote_part_must_fit_too(tmp_path):
+    (folder := RunFolder(tmp_path)).save_remote(trained())
+    with pytest.raises(SapienceError, match=r"caller.brain does not fit: .*move it away"):
+        start(folder, edited({"[x, y]": "[y, x]"}))
+
+
+def test_a_gymnasium_task_of_the_same_sizes_does_not_take_a_robot_s_brain(folder):
+    spaces = (gymnasium.spaces.Box(-1, 1, (size,)) for size in (7, 3))
+    with pytest.raises(SapienceError, match="learned on a robot"):
+        folder.keep_gym("Arm-v0", Brain.for_spaces(*spaces).manifest())
+
+
+@pytest.mark.parametrize("name", shipped_robots())
+def test_a_manifest_holds_the_whole_body(name):
+    robot = load_robot(name)
+    kept = robot_of(new_manifest(robot, 0).robot)
+    assert (kept.sensors, kept.motors, kept.reward) == (robot.sensors, robot.motors, robot.reward)
