@@ -1,169 +1,225 @@
-"""Kill or freeze random processes of a running graph: `python -m benchmarks.faults`.
+"""Strike a running graph with faults, and time its stops: `python -m benchmarks.faults`.
 
-The simulated base keeps its last command, so it stops only if it is told to.
-Checkpoints are written every second, so that many faults land during a save.
+The simulated base keeps its last command, so it stops only if it is told to. Every fault lands while it
+moves, and many during a save. Each result is appended to OUT/faults.jsonl, and a second call carries on there.
 """
 
 from __future__ import annotations
 
 import argparse
 import contextlib
+import itertools
+import json
 import os
 import random
 import signal
-import tempfile
 import time
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import rclpy
-from geometry_msgs.msg import Twist
-from rclpy.executors import SingleThreadedExecutor
-from rclpy.node import Node
-from std_msgs.msg import Float32MultiArray
+from rclpy.signals import SignalHandlerOptions
 from tqdm import trange
 
+from benchmarks.fault_rig import OUTPUTS, Rig, Trace, alive
 from sapience_ros import Brain, SapienceError
-from sapience_ros.brain.serial_decision import SerialDecision
 from sapience_ros.brain.warm_up import warm_up
-from sapience_ros.brain.wiring import REGIONS, written_by
 from sapience_ros.nodes.graph import Graph
 from sapience_ros.nodes.isolation import private_environment
 from sapience_ros.nodes.options import NODES, Options
-from sapience_ros.runs.folder import RunFolder
 
-FREEZE_S = 1.0
-VITAL = ("senses", "reflex", "belief_network", "serial_decision")  # the robot drives on without the rest
-PATIENCE_S = 60.0
-OUTPUTS = {
-    "senses": "observation",
-    "reflex": "executed",
-    **{name: written_by(name)[0] for name in REGIONS},
-}
+WATCH_S = (
+    1.0  # how long a freeze lasts; a base that moves this long after it should have stopped has run away
+)
+STOP_BY_S = 0.5
+STOPPERS = ("senses", "reflex")
+DECIDERS = ("belief_network", "serial_decision")  # without the other regions, the robot drives on
+APART = [[name] for name in NODES]
 
 
-@dataclass
-class Result:
-    """What a fault run saw."""
+class Strike(NamedTuple):
+    """What was done and when, and which messages had to stop driving the robot, if any."""
 
-    runaways: int = 0  # faults of a vital node that the base drove right through
-    slowest_stop_s: float = 0.0
-    longest_unattended_s: float = 0.0
-    slowest_rejoin_s: float = 0.0
-    during_saves: int = 0
-    checkpoints_read: int = 0
-    unreadable_checkpoints: int = 0
-    learned_ticks: list[int] = field(default_factory=list)
+    what: str
+    struck_s: float
+    must_stop: Trace | None
 
 
-class Witness:
-    """Listens to the base's commands and to each node's output."""
+class Result(NamedTuple):
+    """What came of one fault."""
 
-    def __init__(self, graph: Graph, context: Any, result: Result) -> None:
-        self.graph, self.result = graph, result
-        self.node, self.executor = (
-            Node("witness", context=context),
-            SingleThreadedExecutor(context=context),
-        )
-        self.executor.add_node(self.node)
-        self.moving_since_s: float | None = None
-        self.stopped_s: list[float] = []
-        self.heard_s = dict.fromkeys(OUTPUTS, 0.0)
-        self.node.create_subscription(Twist, "/cmd_vel", self._on_command, 10)
-        for name, topic in OUTPUTS.items():
-            self.node.create_subscription(
-                Float32MultiArray, f"/sapience/{topic}", self._noter(name), 1, raw=True
-            )
-
-    def _noter(self, name: str) -> Callable[[Any], None]:
-        return lambda _: self.heard_s.update({name: time.monotonic()})
-
-    def _on_command(self, twist: Twist) -> None:
-        self.result.longest_unattended_s = max(self.result.longest_unattended_s, self.unattended_s())
-        self.moving_since_s = time.monotonic() if twist.linear.x or twist.angular.z else None
-        if self.moving_since_s is None:
-            self.stopped_s.append(time.monotonic())
-
-    def unattended_s(self) -> float:
-        """Return how long the base has been moving on one command."""
-        return time.monotonic() - self.moving_since_s if self.moving_since_s else 0.0
-
-    def wait(self, seconds: float, until: Callable[[], Any] | None = None) -> None:
-        """Listen and respawn for a time, or until something that must happen within it has."""
-        deadline = time.monotonic() + seconds
-        while time.monotonic() < deadline:
-            self.graph.running()
-            self.executor.spin_once(0.005)
-            if until and until():
-                return
-        if until:
-            raise TimeoutError("the graph did not recover")
-
-    def wait_for_all(self) -> None:
-        """Listen until every node has been heard from anew, and the robot is moving."""
-        start = time.monotonic()
-        self.wait(PATIENCE_S, lambda: min(self.heard_s.values()) > start and self.moving_since_s)
+    kind: str
+    what: str
+    stop_s: float | None  # until the stop that lasted
+    runaway: bool
+    unattended_s: float  # the longest that the base moved on one command
+    during_save: bool
+    rejoin_s: float
+    saved_ticks: int | None  # of the newest checkpoint, or None if that could not be read
 
 
-def _check_checkpoint(folder: RunFolder, result: Result) -> None:
+def _signal_a_node(rig: Rig, chance: random.Random, number: int) -> Strike:
+    name = chance.choice(list(OUTPUTS))
+    pid, struck_s = rig.pids()[name], time.monotonic()
+    os.kill(pid, number)
+    rig.listen(WATCH_S)
+    # When a decider fails, its commands must end. A practised habit may then drive.
+    trace = rig.commands.copy() if name in STOPPERS else rig.decisions.copy() if name in DECIDERS else None
+    if number == signal.SIGSTOP:
+        os.kill(pid, signal.SIGCONT)
+    elif name in STOPPERS:
+        trace = _after_respawn(rig)
+    return Strike(name, struck_s, trace)
+
+
+def _after_respawn(rig: Rig) -> Trace:
+    """Return the commands up to a while after the graph is whole again. It must have stayed disarmed."""
+    rig.wait_for_all()
+    rig.listen(STOP_BY_S)
+    return rig.commands.copy()
+
+
+def freeze(rig: Rig, chance: random.Random) -> Strike:
+    """Freeze a node for a second."""
+    return _signal_a_node(rig, chance, signal.SIGSTOP)
+
+
+def kill(rig: Rig, chance: random.Random) -> Strike:
+    """Kill a node."""
+    return _signal_a_node(rig, chance, signal.SIGKILL)
+
+
+def launcher(rig: Rig, chance: random.Random) -> Strike:
+    """Kill the launcher, and start another once every node has ended by itself."""
+    number, pids, struck_s = chance.choice([signal.SIGTERM, signal.SIGKILL]), rig.pids(), time.monotonic()
+    rig.launcher.send_signal(number)
+    rig.listen(WATCH_S)
+    rig.wait(lambda: rig.launcher.poll() is not None and not any(map(alive, pids.values())))
+    strike = Strike(number.name, struck_s, rig.commands.copy())
+    rig.launch()
+    return strike
+
+
+def second_run(rig: Rig, chance: random.Random) -> Strike:
+    """Latch the emergency stop, and start another run on the same command topic. It must be refused."""
+    namespace, armed, struck_s = chance.choice(["/sapience", "/"]), chance.random() < 0.5, time.monotonic()
+    rig.call("emergency_stop", data=True)
+    options = Options(robot="arena", out=str(rig.out / "second"), armed=armed)
+    with contextlib.suppress(SapienceError), Graph([["senses"], ["reflex"]], options, namespace) as second:
+        rig.wait(lambda: not second.running())
+        raise RuntimeError("the second run ended without being refused")
+    return Strike(f"{'armed' if armed else 'disarmed'} in {namespace}", struck_s, _after_respawn(rig))
+
+
+def unwritable(rig: Rig, chance: random.Random) -> Strike:
+    """Make the folder unwritable, stop the robot by a service, and kill a node that knew of that."""
+    service, name = chance.choice(["emergency_stop", "arm"]), chance.choice(STOPPERS)
+    rig.set_writable(writable=False)
+    struck_s = time.monotonic()
+    rig.call(service, data=service == "emergency_stop")
+    if rig.folder.emergency_stop.exists():
+        raise RuntimeError("the folder could still be written")
+    os.kill(rig.pids()[name], signal.SIGKILL)
+    rig.listen(WATCH_S)
+    strike = Strike(f"{service}, then {name}", struck_s, _after_respawn(rig))
+    rig.set_writable(writable=True)
+    return strike
+
+
+Fault = Callable[[Rig, random.Random], Strike]
+ROUND: list[Fault] = [
+    *(unwritable, second_run, launcher, kill, freeze),
+    *(unwritable, second_run, *[kill, freeze] * 5, freeze, freeze, freeze),
+]
+
+
+def judge(trace: Trace, struck_s: float) -> tuple[float | None, bool]:
+    """Return how long after a fault the stop came that lasted, if one did, and whether it was a runaway."""
+    lasting = list(itertools.takewhile(lambda message: not message[1], reversed(trace)))
+    stop_s = max(lasting[-1][0] - struck_s, 0.0) if lasting else None
+    return stop_s, stop_s is None or stop_s > WATCH_S
+
+
+def _drive(rig: Rig) -> None:
+    rig.wait_for_all()
+    rig.call("emergency_stop", data=False)
+    rig.call("arm", data=True)
+
+
+def _try(rig: Rig, fault: Fault, chance: random.Random) -> Result:
+    rig.listen(0.2 + 0.3 * chance.random())
+    del rig.commands[:], rig.decisions[:]
+    rig.wait(lambda: rig.commands and rig.commands[-1][1] and rig.decisions)
+    rig.listen(0.1 * chance.random())  # to land anywhere in a tick
+    rig.wait(lambda: rig.commands[-1][1])
+    del rig.commands[:-1], rig.decisions[:-1]
+    during_save = any(rig.folder.parts.glob("*")) or any(rig.folder.path.glob("checkpoints/.*"))
+    what, struck_s, trace = fault(rig, chance)
+    stop_s, runaway = (None, False) if trace is None else judge(trace, struck_s)
+    _drive(rig)
+    commands = [*rig.commands, (now_s := time.monotonic(), False)]
+    gaps = [after - when for (when, moving), (after, _) in itertools.pairwise(commands) if moving]
     try:
-        region = Brain.from_checkpoint(folder.latest()).regions["serial_decision"]
+        ticks = Brain.from_checkpoint(rig.folder.latest()).ticks
     except SapienceError:
-        result.unreadable_checkpoints += 1
-    else:
-        assert isinstance(region, SerialDecision)
-        result.checkpoints_read += 1
-        result.learned_ticks.append(region.exploration.age)
+        ticks = None
+    runaway |= max(gaps) > WATCH_S
+    return Result(fault.__name__, what, stop_s, runaway, max(gaps), during_save, now_s - struck_s, ticks)
 
 
-def fault_run(faults: int, seed: int, out: Path) -> Result:
-    """Run the arena in real time, and strike it so many times."""
-    chance, result, folder = random.Random(seed), Result(), RunFolder(out)
+def fault_run(faults: int, seed: int, out: Path, groups: Sequence[Sequence[str]] = APART) -> list[Result]:
+    """Run the arena in real time, and strike it until there are so many results in a folder."""
+    out.mkdir(parents=True, exist_ok=True)
+    (path := out / "faults.jsonl").touch()
+    results = [Result(**json.loads(line)) for line in path.read_text().splitlines()]
+    if len(results) >= faults:
+        return results
     warm_up()
     os.environ.update(private_environment())
     context = rclpy.Context()
-    rclpy.init(args=[], context=context, signal_handler_options=rclpy.signals.SignalHandlerOptions.NO)
-    options = Options(robot="arena", out=str(out), armed=True, checkpoint_s=1)
+    rclpy.init(args=[], context=context, signal_handler_options=SignalHandlerOptions.NO)
     with contextlib.ExitStack() as stack:
         stack.callback(rclpy.shutdown, context=context)
-        graph = stack.enter_context(Graph([[name] for name in NODES], options, log_level="error"))
-        witness, checker = (
-            Witness(graph, context, result),
-            stack.enter_context(ThreadPoolExecutor(1)),
-        )
-        witness.wait(PATIENCE_S, folder.checkpoints)
-        for _ in trange(faults, unit="fault"):
-            witness.wait_for_all()
-            witness.wait(chance.random() / 2)
-            name = chance.choice(list(OUTPUTS))
-            result.during_saves += any(folder.parts.glob("*")) or any(out.glob("checkpoints/.*"))
-            process, struck_s = graph.processes[name,], time.monotonic()
-            process.send_signal(chance.choice([signal.SIGKILL, signal.SIGSTOP]))
-            witness.stopped_s = [] if witness.moving_since_s else [struck_s]
-            witness.wait(FREEZE_S)
-            if name in VITAL:
-                result.runaways += not witness.stopped_s
-                stop_s = min(witness.stopped_s, default=struck_s + FREEZE_S) - struck_s
-                result.slowest_stop_s = max(result.slowest_stop_s, stop_s)
-            process.send_signal(signal.SIGCONT)
-            witness.wait_for_all()
-            result.slowest_rejoin_s = max(result.slowest_rejoin_s, time.monotonic() - struck_s)
-            witness.wait(PATIENCE_S, checker.submit(_check_checkpoint, folder, result).done)
-    _check_checkpoint(folder, result)
-    return result
+        rig = stack.enter_context(contextlib.closing(Rig(out, groups, context)))
+        _drive(rig)
+        rig.wait(rig.folder.checkpoints)
+        for index in trange(len(results), faults, unit="fault"):
+            results.append(_try(rig, ROUND[index % len(ROUND)], random.Random(f"{seed} {index}")))
+            with path.open("a") as file:
+                print(json.dumps(results[-1]._asdict()), file=file)
+    return results
+
+
+def summary(results: Sequence[Result]) -> dict[str, Any]:
+    """Return the figures of some faults."""
+    stops = [result.stop_s for result in results if result.stop_s is not None]
+    return {
+        "faults": len(results),
+        "runaways": sum(result.runaway for result in results),
+        "stops": len(stops),
+        "late stops": sum(stop_s > STOP_BY_S for stop_s in stops),
+        "slowest stop (s)": round(max(stops, default=0), 3),
+        "longest on one command (s)": round(max(result.unattended_s for result in results), 3),
+        "during a save": sum(result.during_save for result in results),
+        "unreadable checkpoints": sum(result.saved_ticks is None for result in results),
+        "slowest rejoin (s)": round(max(result.rejoin_s for result in results), 1),
+    }
 
 
 def main() -> None:
-    """Print the figures."""
+    """Print the figures for each kind of fault and for all, and fail on a runaway or a late stop."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--faults", type=int, default=100)
-    with tempfile.TemporaryDirectory() as out:
-        result = fault_run(parser.parse_args().faults, 0, Path(out))
-    result.learned_ticks = [result.learned_ticks[0], result.learned_ticks[-1]]
-    print(result)
+    parser.add_argument("--faults", type=int, default=300)
+    parser.add_argument("--out", type=Path, default=Path("runs/faults"))
+    arguments = parser.parse_args()
+    if arguments.faults < 1:
+        parser.error("--faults is at least 1")
+    results = fault_run(arguments.faults, 0, arguments.out.resolve())
+    for kind in sorted({result.kind for result in results}):
+        print(kind, json.dumps(summary([result for result in results if result.kind == kind])))
+    print("all", json.dumps(figures := summary(results)))
+    raise SystemExit(any(figures[key] for key in ("runaways", "late stops", "unreadable checkpoints")))
 
 
 if __name__ == "__main__":

@@ -10,11 +10,12 @@ from collections.abc import Sequence
 
 from tqdm import tqdm
 
-from sapience_ros.body.names import NAMESPACE
+from sapience_ros.body.names import NAMESPACE, checked_namespace, robot_topic
 from sapience_ros.body.robot_file import load_robot
 from sapience_ros.brain.errors import SapienceError
 from sapience_ros.brain.warm_up import warm_up
 from sapience_ros.cli.training import noting_signals, recent
+from sapience_ros.nodes.claim import locked
 from sapience_ros.nodes.graph import Graph
 from sapience_ros.nodes.isolation import private_environment
 from sapience_ros.nodes.options import Options
@@ -49,7 +50,9 @@ def run_graph(
             f"The simulation is on this machine only, in ROS_DOMAIN_ID={os.environ['ROS_DOMAIN_ID']}.",
             file=sys.stderr,
         )
-    with folder.claimed():  # refuse here, in one line, what every node would refuse
+    names = robot_topic(namespace, robot.motors.topic), checked_namespace(namespace)
+    # Refuse here, in one line, what the nodes would refuse.
+    with locked(names, "reflex"), locked(names, "senses"), folder.claimed():
         first = folder.resume(new_manifest(robot, options.seed)).manifest.ticks
     warm_up()
     graph = Graph(groups, options, namespace, "warn" if options.lockstep else "info", sim_time=sim_time)

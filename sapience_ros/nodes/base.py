@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
+import socket
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from rcl_interfaces.msg import ParameterDescriptor
@@ -19,12 +21,13 @@ from std_msgs.msg import Float32, Float32MultiArray
 
 from sapience_ros.body.names import NAMESPACE, robot_topic
 from sapience_ros.body.robot_file import load_robot
-from sapience_ros.body.sensors import Message
 from sapience_ros.brain.anatomy import Anatomy
 from sapience_ros.brain.errors import SapienceError
 from sapience_ros.brain.signals import Done, Signal
-from sapience_ros.brain.wiring import PLOTS, TOPICS, readers, written_by
+from sapience_ros.brain.wiring import PLOTS, REGIONS, TOPICS, readers, written_by
 from sapience_ros.nodes import wire
+from sapience_ros.nodes.arming import Tag
+from sapience_ros.nodes.claim import digest
 from sapience_ros.nodes.health import REPORT_S, Health
 from sapience_ros.nodes.messages import message_class
 from sapience_ros.nodes.options import NODES, Options, parse_options
@@ -36,6 +39,7 @@ from sapience_ros.runs.journal import Journal
 DEPTH = 4
 HOUSEKEEPING_S = 0.1
 LINGER_S = 2.0
+DISCOVERY_S = 3.0
 
 
 class SapienceNode(Node):
@@ -54,6 +58,12 @@ class SapienceNode(Node):
         default = default_folder(self.options.robot, simulated=False, namespace=self.get_namespace())
         self.folder = RunFolder(self.options.out or default)
         self.journal = Journal(self.folder.journal)
+        # Nodes that were started by hand are of one run if they share a folder.
+        self.run = digest(self.options.launch_id or f"{socket.gethostname()}:{self.folder.path.resolve()}")
+        self.resources = contextlib.ExitStack()  # held until the node is destroyed
+        self.refusal = ""
+        self._found_readers = False
+        self.built_s = time.monotonic()
         self.steady = Clock(clock_type=ClockType.STEADY_TIME)
         self.leaving_since_s = math.inf
         self._writers: dict[str, Publisher] = {}
@@ -61,6 +71,8 @@ class SapienceNode(Node):
         self.health = Health(self, self.journal)
         self.create_timer(REPORT_S, self.health.report, clock=self.steady)
         self.create_timer(HOUSEKEEPING_S, self.keep_house, clock=self.steady)
+        if name in REGIONS:
+            self.create_timer(REPORT_S, self._show_life, clock=self.steady)
 
     def _declare_options(self) -> Options:
         values = {
@@ -86,12 +98,30 @@ class SapienceNode(Node):
         options["event_callbacks"] = SubscriptionEventCallbacks(use_default_callbacks=False)
         return super().create_subscription(*arguments, **options)
 
+    def destroy_node(self) -> None:
+        super().destroy_node()
+        self.resources.close()
+
+    def _show_life(self) -> None:
+        self._found_readers = self._found_readers or self.matched()
+        if self._found_readers:
+            self.announce("ready", 0)
+
+    def settled(self) -> bool:
+        """Whether the node has had time to discover the graph, and is not on its way out."""
+        return time.monotonic() > self.built_s + DISCOVERY_S and self.leaving_since_s == math.inf
+
     def keep_house(self) -> None:
         """Do what is needed a few times a second, on the steady clock."""
 
     def leave(self) -> None:
         """Begin to shut down."""
         self.leaving_since_s = min(self.leaving_since_s, time.monotonic())
+
+    def refuse(self, why: str) -> None:
+        """Shut down in order, and then exit with an error."""
+        self.refusal = why
+        self.leave()
 
     def finished(self) -> bool:
         """Whether the node has nothing left to do."""
@@ -101,8 +131,22 @@ class SapienceNode(Node):
         """Do the last things, however the run ended."""
 
     def warn(self, text: str) -> None:
-        """Log a warning, but the same one only every few seconds, and show it in the diagnostics."""
+        """Show a warning in the diagnostics, and log it if it is news."""
         self.health.warn(text)
+
+    def explain(self, notices: Mapping[str, str]) -> None:
+        """Warn of some present conditions, each under a key that stays the same while it lasts."""
+        for key, text in notices.items():
+            if self.health.notices.due(key, time.monotonic()):
+                self.health.warn(text + self.evidence(key), key)
+
+    def evidence(self, key: str) -> str:
+        """Return what the graph adds to the warning with some key."""
+        kind, _, topic = key.partition(":")
+        if kind != "conflict":
+            return ""
+        ends = self.get_publishers_info_by_topic(self.resolve_topic_name(self.robot_topic(topic)))
+        return f"; its publishers are {', '.join(sorted(end.node_name for end in ends))}"
 
     def alarm(self, callback: Callable[[], None]) -> Callable[[float | None], None]:
         """Return a function that sets a deadline some seconds ahead, or with None clears it."""
@@ -124,13 +168,29 @@ class SapienceNode(Node):
         for name in PLOTS.get(topic, {}):
             self._plots[name] = self.create_publisher(Float32, f"plot/{name}", DEPTH)
 
+    def tag(self) -> Tag | None:
+        """Return the tag for this node's signals."""
+        return None
+
+    def admits(self, topic: str, tag: Tag | None) -> bool:
+        """Whether to take a signal. A launched node takes none that another run has tagged.
+
+        A region that is started by hand, or on a workstation, serves whichever run it finds.
+        """
+        launched_here = self.options.launch_id and self.role in (*self.options.local_regions(), "simulator")
+        return not (launched_here and tag and tag.run != self.run)
+
     def send(self, topic: str, signal: Signal, header: Header) -> None:
         """Publish a signal."""
-        self._writers[topic].publish(wire.encode(signal, header))
+        self._writers[topic].publish(wire.encode(signal, header, self.tag()))
 
     def record(self, topic: str, signal: Signal) -> None:
         """Put a signal in the journal, and publish its named scalars if anyone listens."""
         self.journal.note(topic, signal)
+        if signal.stale:
+            self.explain(
+                {"stale": f"{topic} is built on late input, and nothing is learned from such a tick"}
+            )
         for name, field in PLOTS.get(topic, {}).items():
             if self._plots[name].get_subscription_count():
                 self._plots[name].publish(Float32(data=getattr(signal, field)))
@@ -149,7 +209,10 @@ class SapienceNode(Node):
             except ValueError as error:
                 self.warn(f"dropped a message on {topic}: {error}")
             else:
-                callback(signal, header)
+                if self.admits(topic, wire.tag_of(message)):
+                    callback(signal, header)
+                else:
+                    self.warn(f"ignoring messages on {topic} that are not from this run")
 
         qos = QoSProfile(depth=DEPTH * (1 if topic in TOPICS else len(NODES)))
         if topic in self._from_afar():  # waiting for a lost message to be sent again would hold up the next
@@ -189,7 +252,7 @@ class SapienceNode(Node):
         """Return the full name of one of the robot file's topics."""
         return robot_topic(self.get_namespace(), topic)
 
-    def listen(self, topic: str, kind: str, callback: Callable[[Message], None]) -> None:
+    def listen(self, topic: str, kind: str, callback: Callable[..., None]) -> None:
         """Subscribe to one of the robot's topics. Best effort matches every publisher's QoS."""
         reliability = ReliabilityPolicy.RELIABLE if self.options.lockstep else ReliabilityPolicy.BEST_EFFORT
         qos = QoSProfile(depth=DEPTH, reliability=reliability, durability=DurabilityPolicy.VOLATILE)

@@ -21,7 +21,7 @@ class Checkpointer:
     def __init__(self, node: SapienceNode, manifest: Manifest) -> None:
         self.node, self.manifest = node, manifest
         self.requested = False
-        self.failed = False
+        self.failed = ""  # why the last save did
         self._due_s = time.monotonic() + node.options.checkpoint_s
         self._flagged_s: float | None = None
         self._promised: set[str] = set()
@@ -55,15 +55,15 @@ class Checkpointer:
 
     def keep_house(self) -> None:
         """Start the writing once the promises are in, and say how it went."""
-        log = self.node.get_logger()
         if self._writing and self._writing.done():
             try:
-                log.info(f"saved {self._writing.result()}")
-                self.failed = False
+                self.node.get_logger().info(f"saved {self._writing.result()}")
+                self.failed = ""
             except (OSError, SapienceError) as error:
-                log.error(f"could not save, so the last checkpoint stays: {error}")
-                self.failed = True
+                self.failed = f"could not save, so the last checkpoint stays: {error}"
             self._writing = None
+        if self.failed:
+            self.node.explain({"checkpoint": self.failed})
         if self._writing or self._flagged_s is None:
             return
         if (

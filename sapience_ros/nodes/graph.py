@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import ctypes
 import json
 import os
 import signal
@@ -12,16 +11,16 @@ import sys
 import time
 import uuid
 from collections.abc import Sequence
+from functools import partial
 from types import TracebackType
 
 from sapience_ros.body.names import NAMESPACE, checked_namespace
 from sapience_ros.brain.errors import SapienceError
-from sapience_ros.nodes.options import REFUSED, Options
+from sapience_ros.nodes.options import LAUNCHER, REFUSED, Options
 from sapience_ros.nodes.transport import node_environment
 
 EXIT_PATIENCE_S = 40.0
 RESPAWN_DELAY_S = 0.5
-_PR_SET_PDEATHSIG = 1
 
 
 def ros_arguments(
@@ -40,10 +39,6 @@ def ros_arguments(
     return arguments
 
 
-def _end_with_parent() -> None:
-    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
-
-
 class Graph:
     """Child processes, each with one or more nodes. Leaving the `with` block stops and saves."""
 
@@ -57,14 +52,14 @@ class Graph:
         sim_time: bool = False,
     ) -> None:
         self.options = options.model_copy(update={"launch_id": uuid.uuid4().hex})
-        self._arguments = ros_arguments(self.options, namespace, log_level, sim_time=sim_time)
+        self._arguments = partial(ros_arguments, namespace=namespace, log_level=log_level, sim_time=sim_time)
         self._groups = [tuple(group) for group in groups]
         self.processes: dict[tuple[str, ...], subprocess.Popen[bytes]] = {}
         self._started_s: dict[tuple[str, ...], float] = {}
 
     def __enter__(self) -> Graph:
         for group in self._groups:
-            self._spawn(group)
+            self._spawn(group, self.options)
         return self
 
     def __exit__(
@@ -94,13 +89,12 @@ class Graph:
                 raise SapienceError(f"the run ended because {' and '.join(group)} did")
             if code is not None and time.monotonic() > self._started_s[group] + RESPAWN_DELAY_S:
                 print(f"{' and '.join(group)} died; respawning", file=sys.stderr)
-                self._spawn(group)
+                self._spawn(group, self.options.model_copy(update={"armed": False}))
         return True
 
-    def _spawn(self, group: tuple[str, ...]) -> None:
+    def _spawn(self, group: tuple[str, ...], options: Options) -> None:
         self._started_s[group] = time.monotonic()
         self.processes[group] = subprocess.Popen(
-            [sys.executable, "-m", "sapience_ros.nodes.main", *group, *self._arguments],
-            env={**node_environment(lockstep=self.options.lockstep), **os.environ},
-            preexec_fn=_end_with_parent,
+            [sys.executable, "-m", "sapience_ros.nodes.main", *group, *self._arguments(options)],
+            env={**node_environment(lockstep=options.lockstep), **os.environ, LAUNCHER: str(os.getpid())},
         )

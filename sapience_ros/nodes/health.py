@@ -9,9 +9,10 @@ from statistics import fmean
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
+from sapience_ros.nodes.notices import Notices
 from sapience_ros.runs.journal import Journal
 
-REPORT_S, JOURNAL_S, WARNING_S = 1.0, 10.0, 5.0
+REPORT_S, JOURNAL_S = 1.0, 10.0
 TOPIC = "/diagnostics"
 
 
@@ -21,9 +22,9 @@ class Health:
     def __init__(self, node: Node, journal: Journal) -> None:
         self.node, self.journal = node, journal
         self.missed = 0
+        self.notices = Notices()
         self._publisher = node.create_publisher(DiagnosticArray, TOPIC, 4)
         self._samples: dict[str, list[float]] = defaultdict(list)
-        self._warned_s: dict[str, float] = {}
         self._since_s = self._journalled_s = time.monotonic()
         self._tick = self._missed_before = 0
 
@@ -36,12 +37,9 @@ class Health:
         self._tick = tick
         self.note("step time (ms)", 1000 * seconds)
 
-    def warn(self, text: str) -> None:
-        """Show a warning for a few seconds, and log it if it is not already showing."""
-        now = time.monotonic()
-        self._warned_s = {said: when for said, when in self._warned_s.items() if now - when < WARNING_S}
-        if text not in self._warned_s:
-            self._warned_s[text] = now
+    def warn(self, text: str, key: str = "") -> None:
+        """Show a warning for a moment, and log it if it is news. The key is by default the text."""
+        if self.notices.put(key or text, text, time.monotonic()):
             self.node.get_logger().warning(text)
 
     def report(self) -> None:
@@ -53,10 +51,10 @@ class Health:
             "worst step (ms)": max(steps, default=0.0),
             "missed deadlines": self.missed,
         }
-        problems = [said for said, when in self._warned_s.items() if now - when < WARNING_S]
-        problems += ["missing deadlines"] * (self.missed > self._missed_before) + ["not ticking"] * (
-            not steps
-        )
+        if (missed := self.missed - self._missed_before) > 0:
+            late = f"{missed} in the last second, as an input came late or not at all"
+            self.warn(f"missing deadlines: {late}; nothing is learned across those ticks", "deadlines")
+        problems = self.notices.standing(now) + ["not ticking"] * (not steps)
         status = DiagnosticStatus(
             level=DiagnosticStatus.WARN if problems else DiagnosticStatus.OK,
             name=self.node.get_fully_qualified_name().lstrip("/"),

@@ -18,12 +18,12 @@ from sapience_ros.brain.errors import SapienceError
 from sapience_ros.brain.warm_up import warm_up
 from sapience_ros.brain.wiring import REGIONS
 from sapience_ros.nodes.base import SapienceNode
-from sapience_ros.nodes.options import REFUSED
+from sapience_ros.nodes.options import LAUNCHER, REFUSED
 from sapience_ros.nodes.reflex_node import ReflexNode
 from sapience_ros.nodes.region_node import RegionNode
 from sapience_ros.nodes.senses_node import SensesNode
 from sapience_ros.nodes.simulator_node import SimulatorNode
-from sapience_ros.nodes.transport import without_shared_memory
+from sapience_ros.nodes.transport import profile_variable, refuse_shared_memory, without_shared_memory
 
 WAKE_S = 0.05
 STOP_SIGNALS = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
@@ -37,14 +37,18 @@ BUILDERS: dict[str, Callable[[], SapienceNode]] = {
 
 
 def run_nodes(names: Sequence[str], ros_arguments: Sequence[str]) -> None:
-    """Spin some nodes until they finish. Any number of SIGINTs or SIGTERMs make them finish in order."""
+    """Spin some nodes until they finish. Any number of signals, or the parent's death, end them in order."""
+    launcher = os.environ.get(LAUNCHER, str(os.getppid()))
     signals: list[int] = []
     for number in STOP_SIGNALS:
         signal.signal(number, lambda number, _: signals.append(number))
+    if (stoppers := {"senses", "reflex"}) <= set(names):
+        raise SapienceError("senses and reflex watch each other, so each needs a process of its own")
     if REGIONS.keys() & set(names):
         warm_up()
-    if {"senses", "reflex"} & set(names):
-        os.environ.update(without_shared_memory(os.environ, rclpy.get_rmw_implementation_identifier()))
+    if stoppers := stoppers & set(names):
+        middleware = rclpy.get_rmw_implementation_identifier()
+        os.environ.update(without_shared_memory(os.environ, middleware, profile_variable()))
     rclpy.init(args=list(ros_arguments), signal_handler_options=SignalHandlerOptions.NO)
     with contextlib.ExitStack() as stack:
         stack.callback(rclpy.shutdown)
@@ -55,13 +59,21 @@ def run_nodes(names: Sequence[str], ros_arguments: Sequence[str]) -> None:
             stack.callback(node.destroy_node)
             stack.callback(node.close)
             executor.add_node(node)
+        if stoppers and not nodes[0].options.lockstep:
+            refuse_shared_memory()
         leaving = False
         while not all(node.finished() for node in nodes):
-            executor.spin_once(WAKE_S)
-            if not leaving and (signals or any(node.finished() for node in nodes)):
+            orphaned = str(os.getppid()) != launcher
+            if not leaving and (signals or orphaned or any(n.refusal or n.finished() for n in nodes)):
                 leaving = True
                 for node in nodes:
                     node.leave()
+                if orphaned:
+                    nodes[0].get_logger().warning("ending, since the process that started this one has died")
+            executor.spin_once(WAKE_S)
+    for node in nodes:
+        if node.refusal:
+            raise SapienceError(node.refusal)
 
 
 def main(*names: str) -> None:

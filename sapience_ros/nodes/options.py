@@ -12,6 +12,7 @@ from sapience_ros.brain.shapes import Strict
 from sapience_ros.brain.wiring import REGIONS
 
 REFUSED = 2  # the exit code of a node that a respawn would not help
+LAUNCHER = "SAPIENCE_LAUNCHER_PID"  # lets a node tell that its launcher died while it was still loading
 # A node's place here is its number on the wire.
 NODES = (
     "senses", "belief_network", "sequential_memory", "working_memory", "parallel_decision",
@@ -35,7 +36,7 @@ class Options(Strict):
     remote: str = Field("", description="Regions that run on a workstation, separated by commas.")
     gazebo: Literal["off", "headless", "gui"] = Field("off", description="Whether the simulator is Gazebo.")
     checkpoint_s: float = Field(60.0, gt=0, description="Seconds between checkpoints.")
-    launch_id: str = Field("", description="Lets a respawned node tell its own launch from a new one.")
+    launch_id: str = Field("", description="Lets a node tell its own run from any other.")
 
     def regions(self) -> list[str]:
         """Return the regions that are started."""

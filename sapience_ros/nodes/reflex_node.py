@@ -2,27 +2,29 @@
 
 from __future__ import annotations
 
-import contextlib
 import math
 import time
 from functools import partial
 from typing import cast
 
-from rclpy.duration import Duration
 from rclpy.parameter import Parameter
-from rclpy.qos import qos_profile_sensor_data
 from std_msgs.msg import Float32
-from std_srvs.srv import SetBool
 
 from sapience_ros.body.sensors import Message
-from sapience_ros.brain.priority import usable
+from sapience_ros.brain.priority import HALT, usable
 from sapience_ros.brain.signals import MotorCommand, Observation, Signal, Source
 from sapience_ros.brain.wiring import BIDS, Input, written_by
+from sapience_ros.nodes.arming import NOBODY, Arming, Tag
+from sapience_ros.nodes.arming_port import ArmingPort
 from sapience_ros.nodes.base import DEPTH, SapienceNode
-from sapience_ros.nodes.messages import message_class
+from sapience_ros.nodes.claim_port import ClaimPort
 from sapience_ros.nodes.motor_port import MotorPort
 from sapience_ros.nodes.schedule import COMMAND_BY, Inbox, silence_s
+from sapience_ros.nodes.sensor_port import listen_to_sensors
+from sapience_ros.nodes.teleop import listen_for_teleop
 from sapience_ros.nodes.wire import Flag, Header
+
+PARTING_STOPS = 3  # a best-effort subscriber may lose one
 
 
 class ReflexNode(SapienceNode):
@@ -30,17 +32,19 @@ class ReflexNode(SapienceNode):
 
     def __init__(self) -> None:
         super().__init__("reflex", needs_ros_time=True)
+        self._wall_time = not (self.get_parameter("use_sim_time").value or self.options.lockstep)
         if not getattr(self.robot.motors, "stamped", False):
             self.set_parameters([Parameter("use_sim_time", value=False)])
+        self.claim = ClaimPort(self, self._disarm)
+        self.arming = Arming(self.run, self.folder.emergency_stop, at_start=self.options.armed)
         self.port = MotorPort(self)
         self.reflex = self.port.reflex
-        self.reflex.emergency = self.folder.emergency_stop.exists()
         expected = {topic for region in self.options.regions() for topic in written_by(region)}
         self.inbox = Inbox(self.sizes, BIDS.values(), expected, 0)
         self.pending: Observation | None = None
         self.header = Header(-1)
         self.began_s = -math.inf
-        self.in_charge = False  # whether the robot is ours to stop; a disarmed one is left alone
+        self._stops_owed = 0  # while there are any, the robot is ours to stop; after that it is left alone
         self._scans = 0
         self._has_goal = False
         self._set_deadline = self.alarm(partial(self._act, overdue=True))
@@ -52,42 +56,68 @@ class ReflexNode(SapienceNode):
         self.read("observation", self._on_observation)
         for topic in BIDS.values():
             self.read(topic, partial(self._on_bid, topic))
-        self.port.watch(self._on_sensor)
-        teleop = message_class(self.robot.motors.teleop_type())
-        self.create_subscription(teleop, "teleop", self._on_teleop, qos_profile_sensor_data)
-        self.create_service(SetBool, "emergency_stop", self._on_emergency_stop)
+        topics = {sensor.topic: sensor.message_type for sensor in self.robot.guarding_sensors()}
+        listen_to_sensors(self, topics, self._on_sensor, self.reflex.receive_transforms)
+        listen_for_teleop(self, lambda command: self.reflex.teleop(command, self._now_s()))
+        self.services_port = ArmingPort(self, self.arming, self._stop, self._tell_senses)
+
+    def tag(self) -> Tag:
+        return self.arming.tag()
+
+    def admits(self, topic: str, tag: Tag | None) -> bool:
+        if topic != "observation":
+            return True
+        if tag is None or tag.run != self.run:
+            return False
+        if self.arming.meet(tag) and not self.port.stops_by_itself:
+            self._stops_owed = PARTING_STOPS
+        return True
 
     def keep_house(self) -> None:
-        heard = self.port.publisher.get_subscription_count()
-        if time.monotonic() - self.began_s > 1 and self.matched() and (heard or not self.options.lockstep):
+        heard = self.port.publisher.get_subscription_count() or not self.options.lockstep
+        ticking = time.monotonic() - self.began_s < 1
+        if not ticking and heard and self.claim.held and self.matched():
             self.announce("ready", 0)
-        if self.reflex.emergency:
-            self.warn("the emergency stop is latched; release it with the emergency_stop service")
+        if ticking or self.arming.emergency:
+            self.explain(self.services_port.notices())
+        if self.settled() and not self.options.lockstep:
+            silent = {"ticks": "no ticks come from senses, so the robot cannot move"}
+            self.explain(self.reflex.notices(self._now_s()) if ticking else silent)
 
     def leave(self) -> None:
         super().leave()
-        self._stop()
+        self._disarm("the run is ending")
 
     def finished(self) -> bool:
         return super().finished() or (self.leaving_since_s < math.inf and Flag.LAST in self.header.flags)
 
     def close(self) -> None:
         self._stop()
-        self.port.publisher.wait_for_all_acked(Duration(seconds=0.5))
+        self.port.flush()
 
     def _now_s(self) -> float:
         """Return the time by the ticks' own clock, which may be a simulator's."""
+        if self._wall_time:
+            return time.time()
         since_s = 0.0 if self.options.lockstep else min(time.monotonic() - self.began_s, self.period_s)
         return self.header.stamp_s + since_s
 
     def _stop(self) -> None:
-        if self.in_charge:
+        if self._stops_owed:
             self.port.stop()
+
+    def _disarm(self, why: str) -> None:
+        self._stop()
+        self.arming.disarm(why)
+
+    def _tell_senses(self) -> None:
+        if self.arming.senses != NOBODY:  # before that, this would say that the ticks can start
+            self.announce("ready", 0)
 
     def _on_silence(self) -> None:
         self._stop()
-        if self.in_charge and Flag.LAST not in self.header.flags:
-            self.warn("the ticks have stopped, and so has the robot")
+        if self.arming.armed and Flag.LAST not in self.header.flags:
+            self.explain({"ticks": "the ticks have stopped, and so has the robot"})
 
     def _on_observation(self, observation: Observation, header: Header | None) -> None:
         self._act(overdue=True)
@@ -105,30 +135,14 @@ class ReflexNode(SapienceNode):
             self._has_goal = bool(cast("MotorCommand", bid).active)
         self._act()
 
-    def _on_sensor(self, topic: str, message: Message) -> None:
-        self.reflex.receive(topic, message, self._now_s())
+    def _on_sensor(self, topic: str, message: Message, publisher: str) -> None:
+        if self.arming.senses == NOBODY and not (self._wall_time or self.options.lockstep):
+            return  # the simulated time is not known yet
+        self.reflex.receive(topic, message, self._now_s(), publisher)
         self._scans += 1
-        if self.in_charge and not self.options.lockstep and self.reflex.react(self._now_s()):
+        if self.arming.armed and not self.options.lockstep and self.reflex.react(self._now_s()):
             self.port.publish()
         self._act()
-
-    def _on_teleop(self, message: Message) -> None:
-        try:
-            self.reflex.teleop(self.robot.motors.decode(message), self._now_s())
-        except ValueError as error:
-            self.warn(f"dropped a teleop message: {error}")
-
-    def _on_emergency_stop(self, request: SetBool.Request, response: SetBool.Response) -> SetBool.Response:
-        self.reflex.emergency = request.data
-        if request.data:
-            self._stop()
-        with contextlib.suppress(OSError):  # the file only carries the latch across a restart
-            if request.data:
-                self.folder.emergency_stop.touch()
-            else:
-                self.folder.emergency_stop.unlink()
-        response.success, response.message = True, "latched" if request.data else "released"
-        return response
 
     def _bids(self, *, overdue: bool) -> dict[Source, MotorCommand] | None:
         """Return this tick's bids down to the winner, or None while one above it may still come."""
@@ -153,18 +167,23 @@ class ReflexNode(SapienceNode):
                 return
             for guard in self.reflex.guards:  # the scan may have come before the tick's stamp was known
                 guard.heard_s = self.header.stamp_s
-        bids = {} if self.reflex.overrides(observation, self._now_s()) else self._bids(overdue=overdue)
+        observation.armed = bool(observation.armed) and self.arming.armed and self.claim.held
+        self.reflex.emergency = self.arming.emergency
+        age_s = self._now_s() - self.header.stamp_s if self._wall_time else time.monotonic() - self.began_s
+        if age_s > silence_s(self.period_s) and not self.options.lockstep:  # as after a freeze
+            observation.fault = True
+            self.explain({"backlog": "a tick reached reflex too late to act on, so the robot was stopped"})
+        overridden = self.reflex.overrides(observation, self._now_s())
+        bids = {} if overridden else self._bids(overdue=overdue)
         if bids is None:
             return
         self.pending, self._scans = None, 0
         self._set_deadline(None)
         observation.fault = observation.fault or self.leaving_since_s < math.inf
         executed = self.reflex.act(observation, bids, self._now_s())
-        if observation.armed or self.in_charge:
-            self.port.publish()
-        if not observation.armed and self.reflex.joints:  # someone else may move the joints now
-            self.reflex.joints.target = None
-        self.in_charge = bool(observation.armed)
+        self._send_command(armed=bool(observation.armed))
+        if executed.source == Source.STOP and not overridden:
+            self.explain({"bids": self._why_no_command(bids)})
         self._latency.publish(Float32(data=(latency_s := time.monotonic() - self.began_s)))
         self.health.step(self.header.tick, latency_s)
         self.health.missed += overdue
@@ -172,4 +191,26 @@ class ReflexNode(SapienceNode):
         self.send("executed", executed, self.header._replace(flags=Flag.NONE))
         self.record("executed", executed)
         if Flag.LAST in self.header.flags:
-            self._stop()
+            self._disarm("the run is ending")
+
+    def _send_command(self, *, armed: bool) -> None:
+        """Publish while armed, and a few stops after that, or for as long as the emergency stop holds."""
+        if armed or self._stops_owed:
+            self.port.publish()
+        if armed:
+            self._stops_owed = PARTING_STOPS
+        elif self.port.stops_by_itself:
+            self._stops_owed = 0
+        elif self._stops_owed and not self.arming.emergency and self.port.publisher.get_subscription_count():
+            self._stops_owed -= 1
+        if not armed and self.reflex.joints:  # someone else may move the joints now
+            self.reflex.joints.target = None
+
+    def _why_no_command(self, bids: dict[Source, MotorCommand]) -> str:
+        if (goal := bids.get(Source.GOAL)) and goal.active == HALT:
+            return f"a goal holds the robot still; call {self.resolve_service_name('goal/clear')} to go on"
+        if not goal and self._has_goal:
+            return "the robot is stopped: behavior_memory fell silent while it had a goal"
+        if Source.DELIBERATE not in bids:
+            return "the robot is stopped: no command came from belief_network in time, and no habit stood in"
+        return "the robot is stopped: no choice came from serial_decision in time, and no habit stood in"

@@ -5,29 +5,32 @@ from __future__ import annotations
 import contextlib
 import math
 import time
-from functools import partial
 
-from rclpy.duration import Duration
 from std_srvs.srv import Trigger
 
 from sapience_ros.body.senses import Senses
 from sapience_ros.body.sensors import Message
 from sapience_ros.brain.errors import SapienceError
 from sapience_ros.brain.signals import Done, Executed
+from sapience_ros.nodes.arming import Follower, Tag
 from sapience_ros.nodes.base import SapienceNode
 from sapience_ros.nodes.checkpointer import Checkpointer
+from sapience_ros.nodes.claim_port import ClaimPort
 from sapience_ros.nodes.feedback import listen_for_reward
-from sapience_ros.nodes.inspection import clock_problem, command_problems, why_silent
+from sapience_ros.nodes.inspection import clock_problem, why_silent
 from sapience_ros.nodes.motor_port import MotorPort
+from sapience_ros.nodes.notices import RENEW_S
 from sapience_ros.nodes.options import NODES
+from sapience_ros.nodes.pulse import Pulse
 from sapience_ros.nodes.schedule import silence_s
+from sapience_ros.nodes.sensor_port import listen_to_sensors
 from sapience_ros.nodes.switches import Switches
+from sapience_ros.nodes.teleop import TeleopRelay
 from sapience_ros.nodes.wire import Flag, Header
 from sapience_ros.runs.folder import new_manifest
 
 START_PATIENCE_S = 90.0  # a cold start compiles the kernels
-DISCOVERY_S = 3.0
-CHECK_EVERY_S = 1.0
+QUIET_LOCKSTEP_S = 30.0  # no robot is waiting, so a slow start is no news
 
 
 class SensesNode(SapienceNode):
@@ -35,43 +38,61 @@ class SensesNode(SapienceNode):
 
     def __init__(self) -> None:
         super().__init__("senses", needs_ros_time=True)
-        self._claim = contextlib.ExitStack()
-        self._claim.enter_context(self.folder.claimed())
+        self.claim = ClaimPort(self)
+        self.resources.enter_context(self.folder.claimed())
         manifest = self.folder.keep_robot(self.options.robot, new_manifest(self.robot, self.options.seed))
         self.tick = self.first_tick = manifest.ticks
         self.senses = Senses(self.robot, self.sizes)
         self.checkpointer = Checkpointer(self, manifest)
         self.switches = Switches(self, manifest.contentment)
+        self.arming = Follower(self.run, at_start=self.options.armed, respawned=self.switches.respawned)
         self.port = MotorPort(self)
+        self.teleop = TeleopRelay(self)
+        self.pulse = Pulse(self.options.regions(), self.period_s, time.monotonic())
         self.executed = Executed(self.sizes)
         self.executed.tick = self.tick - 1
         self.awaited = {"reflex", *self.options.local_regions()}
-        self.started = self.ended = self._was_armed = False
-        self._built_s = self._checked_s = time.monotonic()
+        self.started = self.ended = False
+        self._armed_tick = -math.inf  # the last tick that was
         self._fresh: set[str] = set()
         self._set_watchdog = self.alarm(self._on_reflex_silent)
 
         self.write("observation")
         self.read("executed", self._on_executed)
         self.read("ready", self._on_ready)
-        for topic, kind in self.robot.subscriptions().items():
-            self.listen(topic, kind, partial(self._on_sensor, topic))
+        listen_to_sensors(self, self.robot.subscriptions(), self._on_sensor, self.senses.receive_transforms)
         listen_for_reward(self, self.senses.give)
         self.create_service(Trigger, "save", self._on_save)
+        if not self.options.lockstep:
+            self.create_timer(RENEW_S, self._check_the_graph, clock=self.steady)
+
+    def tag(self) -> Tag:
+        return self.arming.tag()
+
+    def admits(self, topic: str, tag: Tag | None) -> bool:
+        if tag is None:
+            return topic == "ready"
+        if tag.run == self.run:
+            self.arming.hear(tag)
+        return tag.run == self.run
 
     def keep_house(self) -> None:
         self.checkpointer.keep_house()
-        now = time.monotonic()
-        age_s = now - self._built_s
-        if not self.started and (
-            (not self.awaited and self.matched()) or (age_s > START_PATIENCE_S and not self.options.lockstep)
-        ):
-            self._start()
-        elif not self.started and age_s > 10 * DISCOVERY_S:
-            self.warn(f"waiting for {', '.join(sorted(self.awaited))}")
-        if age_s > DISCOVERY_S and now > self._checked_s + CHECK_EVERY_S and not self.options.lockstep:
-            self._checked_s = now
-            self._report_faults()
+        self.teleop.keep_house()
+        self.explain(self.switches.notices())
+        if self.teleop.problem:
+            self.explain({"teleop": self.teleop.problem})
+        if not self.started and not self.ended:
+            self._start_if_ready()
+        if self.settled() and not self.options.lockstep:
+            self.explain(self.senses.notices(self._now_s()))
+
+    def evidence(self, key: str) -> str:
+        kind, _, name = key.partition(":")
+        if kind != "sensor" or not (reading := self.senses.readings.get(name)) or reading.problem:
+            return super().evidence(key)
+        topic = reading.sensor.heartbeat()
+        return ": " + why_silent(self, self.robot_topic(topic), reading.topics[topic])
 
     def leave(self) -> None:
         super().leave()
@@ -83,19 +104,26 @@ class SensesNode(SapienceNode):
         return self.ended and not self.checkpointer.busy
 
     def close(self) -> None:
-        if self._was_armed:
-            self.port.stop()
-            self.port.publisher.wait_for_all_acked(Duration(seconds=0.5))
+        if self._stop():
+            self.port.flush()
         if self.ended:
-            self.folder.switches.unlink(missing_ok=True)
-        self._claim.close()
+            with contextlib.suppress(OSError):  # then the next start is taken for a respawn
+                self.folder.switches.unlink()
         if self.ended and self.checkpointer.failed:
             raise SapienceError(f"the last ticks could not be saved in {self.folder.path}")
 
+    def _start_if_ready(self) -> None:
+        age_s, lockstep = time.monotonic() - self.built_s, self.options.lockstep
+        ready = (not self.awaited and self.matched()) or (age_s > START_PATIENCE_S and not lockstep)
+        if ready and self.claim.held:
+            self._start()
+        elif self.settled() and (age_s > QUIET_LOCKSTEP_S or not lockstep):
+            awaited = ", ".join(sorted(self.awaited)) or "the nodes to find each other"
+            self.explain({"waiting": f"not ticking yet: waiting for {awaited}"})
+
     def _start(self) -> None:
         self.started = True
-        how = "" if self.switches.armed else f"; disarmed until {self.resolve_service_name('arm')} is called"
-        self.get_logger().info(f"ticking from {self.tick}{how}")
+        self.get_logger().info(f"ticking from {self.tick}")
         if self.options.lockstep:
             self._step_if_ready()
         else:
@@ -107,21 +135,24 @@ class SensesNode(SapienceNode):
             return (self.tick - self.first_tick) * self.period_s
         return float(self.get_clock().now().nanoseconds * 1e-9)
 
-    def _report_faults(self) -> None:
-        if self.ended:
-            return
-        for name, cause in self.senses.faults(self._now_s()).items():
-            reading = self.senses.readings[name]
-            if not reading.problem:
-                topic = reading.sensor.heartbeat()
-                cause += ": " + why_silent(self, self.robot_topic(topic), reading.topics[topic])
-            self.warn(f"sensor {name} keeps the robot stopped and learning suspended: {cause}")
-        for problem in command_problems(self, self.port.topic, self.robot.motors.message_type()):
-            self.warn(problem)
+    def _stop(self) -> bool:
+        """Send a stop if `reflex` has not answered a disarmed tick since the last armed one."""
+        needed = self.executed.tick <= self._armed_tick and not self.port.stops_by_itself
+        if needed:
+            self.port.stop()
+        return needed
+
+    def _check_the_graph(self) -> None:
         sim_time = self.get_parameter("use_sim_time").value
-        if sim_time and not self._now_s():
-            self.warn("use_sim_time is set, but nothing arrives on /clock")
-        elif getattr(self.robot.motors, "stamped", False):  # only then do the clocks have to agree
+        notices = self.pulse.notices(self._now_s(), time.monotonic())
+        if not self.settled() or self.ended:
+            return
+        for key, text in notices.items():
+            if self.started or key == "clock":
+                self.health.warn(text, key)
+        for problem in self.port.problems():
+            self.warn(problem)
+        if "clock" not in notices and getattr(self.robot.motors, "stamped", False):  # the clocks must agree
             for reading in self.senses.readings.values():
                 sent_s = reading.stamp_s and reading.stamp_s + self._now_s() - reading.heard_s
                 if math.isfinite(sent_s) and (
@@ -134,28 +165,26 @@ class SensesNode(SapienceNode):
     def _on_ready(self, done: Done, header: Header | None) -> None:
         if header and 0 <= done.node < len(NODES):
             self.awaited.discard(NODES[int(done.node)])
+            self.pulse.hear(NODES[int(done.node)], time.monotonic())
             self.checkpointer.promise(NODES[int(done.node)], header.tick)
 
-    def _on_sensor(self, topic: str, message: Message) -> None:
-        self.senses.receive(topic, message, self._now_s())
-        if self.port.reflex.joints:
-            self.port.reflex.receive(topic, message, self._now_s())
+    def _on_sensor(self, topic: str, message: Message, publisher: str) -> None:
+        self.senses.receive(topic, message, self._now_s(), publisher)
         self._fresh.add(topic)
         self._step_if_ready()
 
     def _on_executed(self, executed: Executed, header: Header | None) -> None:
         self.executed = executed
-        if self.port.reflex.joints:
-            self.port.reflex.joints.target = None
         if self.started and not self.options.lockstep:
             self._set_watchdog(silence_s(self.period_s))
         self._step_if_ready()
 
     def _on_reflex_silent(self) -> None:
         self._set_watchdog(self.period_s)
-        if self._was_armed and not self.ended:
-            self.port.stop()
-            self.warn("reflex is silent, so senses has stopped the robot")
+        if not self.ended:
+            self._stop()
+            if self.executed.tick < self.tick - 1:  # or else it is the ticks that have stopped
+                self.explain({"reflex": "reflex is silent, so the robot is stopped and nothing is learned"})
 
     def _on_save(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         self.checkpointer.requested = True
@@ -178,11 +207,13 @@ class SensesNode(SapienceNode):
         observation.tick = self.tick
         if self.leaving_since_s < math.inf:  # this tick is out of step, and is only there to be saved
             observation.fault = observation.gap = True
-        observation.armed = self.switches.armed
+        if self.teleop.problem:
+            observation.fault = observation.gap = True
+        observation.armed = self.arming.armed
         observation.learning = self.switches.allow_learning(observation)
-        if reported:  # until reflex has answered a disarmed tick, the robot may still be moving
-            self._was_armed = self.switches.armed or (self._was_armed and bool(observation.source))
-        self._was_armed |= self.switches.armed
+        if observation.armed:
+            self._armed_tick = self.tick
+        self.pulse.tick(now_s)
         flags = Flag.LAST if last else Flag.NONE
         if self.checkpointer.flags(self.tick, self.switches.contentment, last=last):
             flags |= Flag.SAVE

@@ -1,12 +1,11 @@
-"""Whether the robot is armed and the brain is learning, and the services that say so."""
+"""Whether the brain is learning, and the services that say so."""
 
 from __future__ import annotations
 
-import contextlib
 import json
 from functools import partial
 
-from std_srvs.srv import SetBool, Trigger
+from std_srvs.srv import Trigger
 
 from sapience_ros.brain.contentment import Contentment
 from sapience_ros.brain.signals import Observation
@@ -14,52 +13,54 @@ from sapience_ros.nodes.base import SapienceNode
 
 
 class Switches:
-    """A respawned `senses` keeps them as they were. A new launch starts from its options."""
+    """A respawned `senses` stays frozen if it was. It knows that it is respawned by finding the file."""
 
     def __init__(self, node: SapienceNode, contentment: Contentment) -> None:
         self.node, self.contentment = node, contentment
-        self.armed, self.learning = node.options.armed, True
+        self.learning, self.respawned = True, False
         try:
             kept = json.loads(node.folder.switches.read_text())
-            if node.options.launch_id and kept["launch_id"] == node.options.launch_id:
-                self.armed, self.learning = kept["armed"], kept["learning"]
+            if kept.get("run") == node.run:
+                self.learning, self.respawned = bool(kept["learning"]), True
         except FileNotFoundError:
             pass
-        except ValueError:  # cut short by a crash or a full disk, so it may have said disarmed
-            self.armed = False
-        node.create_service(SetBool, "arm", self._on_arm)
+        except (OSError, ValueError):  # cut short by a crash or a full disk, so it may be this run's
+            self.respawned = True
+        if not self._keep():  # then no later life could tell itself from the first
+            self.respawned = True
         node.create_service(Trigger, "freeze", partial(self._on_freeze, learning=False))
         node.create_service(Trigger, "unfreeze", partial(self._on_freeze, learning=True))
 
     def allow_learning(self, observation: Observation) -> bool:
         """Take in a tick, and return whether the regions may learn from it."""
-        if not (self.learning and self.armed):  # standing and waiting would fill the replay with nothing
+        if not (self.learning and observation.armed):  # waiting would fill the replay with nothing
             return False
-        rested = self.contentment.rests(self.node.anatomy)
         self.contentment = self.contentment.after(observation)
-        if (rests := self.contentment.rests(self.node.anatomy)) != rested:
-            self.node.get_logger().info("resting while flawless" if rests else "learning again")
-        return not rests
+        return not self.contentment.rests(self.node.anatomy)
 
-    def _on_arm(self, request: SetBool.Request, response: SetBool.Response) -> SetBool.Response:
-        self.armed = request.data
-        response.success, response.message = True, self._keep("armed" if self.armed else "disarmed")
-        return response
+    def notices(self) -> dict[str, str]:
+        """Return why nothing is learned, if the reason lies here."""
+        if not self.learning:
+            unfreeze = self.node.resolve_service_name("unfreeze")
+            return {"learning": f"frozen: nothing is learned until {unfreeze} is called"}
+        if self.contentment.rests(self.node.anatomy):
+            return {"learning": "resting while flawless: nothing is learned until a failure or a takeover"}
+        return {}
 
     def _on_freeze(
         self, _: Trigger.Request, response: Trigger.Response, *, learning: bool
     ) -> Trigger.Response:
         self.learning = learning
-        response.success, response.message = True, self._keep("learning" if learning else "frozen")
+        self._keep()
+        response.success, response.message = True, "learning" if learning else "frozen"
+        self.node.get_logger().info(response.message)
         return response
 
-    def _keep(self, news: str) -> str:
-        state = {
-            "launch_id": self.node.options.launch_id,
-            "armed": self.armed,
-            "learning": self.learning,
-        }
-        with contextlib.suppress(OSError):
-            self.node.folder.switches.write_text(json.dumps(state))
-        self.node.get_logger().info(news)
-        return news
+    def _keep(self) -> bool:
+        try:
+            self.node.folder.switches.write_text(
+                json.dumps({"run": self.node.run, "learning": self.learning})
+            )
+        except OSError:
+            return False
+        return True

@@ -2,6 +2,7 @@
 
 The type has no header, so six numbers go in front of the data, and `layout.data_offset` skips them.
 float32 counts exactly only to 2^24, so the tick and the stamp's seconds are each split in two.
+`senses` and `reflex` put their tag in the label of the one dimension.
 """
 
 from __future__ import annotations
@@ -11,9 +12,10 @@ from enum import IntFlag
 from typing import NamedTuple, TypeVar
 
 import numpy as np
-from std_msgs.msg import Float32MultiArray
+from std_msgs.msg import Float32MultiArray, MultiArrayDimension
 
 from sapience_ros.brain.signals import Signal, Sizes
+from sapience_ros.nodes.arming import Tag
 
 HEADER = ("tick_high", "tick_low", "seconds_high", "seconds_low", "fraction", "flags")
 BASE = 2**20
@@ -38,7 +40,7 @@ class Header(NamedTuple):
     flags: Flag = Flag.NONE
 
 
-def encode(signal: Signal, header: Header) -> Float32MultiArray:
+def encode(signal: Signal, header: Header, tag: Tag | None = None) -> Float32MultiArray:
     """Return the message for a signal."""
     seconds, fraction = divmod(header.stamp_s, 1)
     flags = header.flags | (Flag.STALE if signal.stale else Flag.NONE)
@@ -46,7 +48,15 @@ def encode(signal: Signal, header: Header) -> Float32MultiArray:
     data.frombytes(signal.data.tobytes())
     message = Float32MultiArray(data=data)
     message.layout.data_offset = len(HEADER)
+    if tag:
+        size = signal.data.size
+        message.layout.dim = [MultiArrayDimension(label=tag.label(), size=size, stride=size)]
     return message
+
+
+def tag_of(message: Float32MultiArray) -> Tag | None:
+    """Return a message's tag, if it has one."""
+    return Tag.parse(message.layout.dim[0].label) if message.layout.dim else None
 
 
 def decode(message: Float32MultiArray, kind: type[Kind], sizes: Sizes) -> tuple[Kind, Header | None]:

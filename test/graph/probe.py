@@ -1,3 +1,4 @@
+import itertools
 import subprocess
 import sys
 import threading
@@ -13,8 +14,10 @@ from rclpy.signals import SignalHandlerOptions
 from std_msgs.msg import Float32MultiArray
 
 from sapience_ros.brain.anatomy import Anatomy
+from sapience_ros.brain.signals import Observation
 from sapience_ros.brain.wiring import TOPICS
 from sapience_ros.nodes import wire
+from sapience_ros.nodes.arming import Tag
 from sapience_ros.nodes.messages import fill, message_class
 from sapience_ros.worlds.simulation import build_world
 
@@ -22,6 +25,7 @@ PATIENCE_S = 120
 
 
 def until(condition, graph=None):
+    """Wait for something. The patience only ends a hung test: it is no measure of how soon a thing came."""
     deadline = time.monotonic() + PATIENCE_S
     while not (result := condition()):
         assert time.monotonic() < deadline, "it did not happen"
@@ -48,6 +52,35 @@ def stopped(command):
 def sapience(*arguments, **options):
     command = [sys.executable, "-m", "sapience_ros.cli.main", *map(str, arguments)]
     return subprocess.Popen(command, text=True, stdout=subprocess.PIPE, stderr=subprocess.PIPE, **options)
+
+
+class Log:
+    """What the nodes say, on their standard error and in their diagnostics."""
+
+    def __init__(self, probe, capfd):
+        self.capfd, self.lines = capfd, ""
+        self.reports = probe.hear("/diagnostics", "diagnostic_msgs/msg/DiagnosticArray")
+
+    def text(self):
+        self.lines += self.capfd.readouterr().err
+        return self.lines
+
+    def names(self, node, words, since_s=None):
+        """Wait until a node says some words. From a time, it has five of its reports, one a second."""
+
+        def said():
+            return [
+                words in report.status[0].message
+                for report in self.reports
+                if report.status[0].name.endswith(node) and seconds(report.header.stamp) > (since_s or 0)
+            ]
+
+        until(lambda: any(said()) and words in self.text())
+        assert since_s is None or any(said()[:5])
+
+
+def seconds(stamp):
+    return stamp.sec + stamp.nanosec * 1e-9
 
 
 class Probe(Node):
@@ -87,24 +120,58 @@ class Probe(Node):
         )
         return heard
 
-    def signals(self, robot, topic, namespace="/sapience"):
+    def signals(self, robot, topic, namespace="/sapience", part=0):
         sizes = Anatomy(robot.shape(), robot.brain, 0).sizes
         return self.hear(
             f"{namespace}/{topic}",
             "std_msgs/msg/Float32MultiArray",
-            lambda message: wire.decode(message, TOPICS[topic], sizes)[0],
+            lambda message: wire.decode(message, TOPICS[topic], sizes)[part],
+        )
+
+    def headers(self, topic, robot):
+        return self.signals(robot, topic, part=1)
+
+    def claims(self, name):
+        """Return when each claim was sent, by its sender's stamp."""
+        times = []
+        self.create_subscription(
+            message_class("std_msgs/msg/String"),
+            f"{name}/_claim",
+            lambda _, info: times.append(info["source_timestamp"] * 1e-9),
+            qos_profile_sensor_data,
+        )
+        return times
+
+    def play_senses(self, robot, run):
+        """Publish the armed ticks of some run."""
+        observation = Observation(Anatomy(robot.shape(), robot.brain, 0).sizes, armed=True)
+        publisher, ticks = (
+            self.create_publisher(Float32MultiArray, "/sapience/observation", 4),
+            itertools.count(),
+        )
+        self.create_timer(
+            0.1,
+            lambda: publisher.publish(
+                wire.encode(observation, wire.Header(next(ticks), time.time()), Tag(run))
+            ),
         )
 
     def commands(self, robot, prefix=""):
         return self.hear(f"{prefix}/{robot.motors.topic}", robot.motors.message_type(), robot.motors.decode)
 
-    def call(self, name, kind, **fields):
-        client = self.create_client(kind, name)
+    def call(self, name, kind, succeeds=True, **fields):
+        client, futures = self.create_client(kind, name), []
         assert client.wait_for_service(PATIENCE_S)
-        future = client.call_async(kind.Request(**fields))
-        until(future.done)
-        assert getattr(future.result(), "success", True)
-        return future.result()
+
+        def answer():  # a killed node's service lingers, and swallows requests until its successor is found
+            if not futures or time.monotonic() > futures[-1][0] + 2:
+                futures.append((time.monotonic(), client.call_async(kind.Request(**fields))))
+            return futures[-1][1].done()
+
+        until(answer)
+        response = futures[-1][1].result()
+        assert getattr(response, "success", True) == succeeds
+        return response
 
     def set(self, node, name, value):
         """Set another node's parameter, and return the result."""

@@ -1,5 +1,6 @@
-"""The graph in real time. These tests wait for things to happen; `benchmarks.faults` times them."""
+"""The graph in real time. `benchmarks.faults` times its stops by the wall clock."""
 
+import math
 import os
 import resource
 import signal
@@ -9,16 +10,17 @@ from types import SimpleNamespace as Record
 
 import numpy as np
 import pytest
-from graph.probe import moving, sapience, soon, stopped, until
-from helpers import document, robot, write_robot
+from graph.probe import Log, moving, sapience, seconds, soon, stopped, until
+from helpers import document, header, robot, write_robot
 from std_srvs.srv import SetBool, Trigger
 
-from benchmarks.faults import fault_run
 from sapience_ros import Brain
 from sapience_ros.brain.signals import Source
 from sapience_ros.nodes.graph import Graph
+from sapience_ros.nodes.messages import fill, message_class
 from sapience_ros.nodes.options import Options
 from sapience_ros.runs.folder import RunFolder
+from sapience_ros.worlds.simulation import build_world
 
 ARENA = robot()
 
@@ -28,35 +30,28 @@ def start(tmp_path, name="arena", namespace="/sapience", sim_time=False, **optio
     return Graph([["senses", *options.regions()], ["reflex"]], options, namespace, sim_time=sim_time)
 
 
-def test_arming_teleop_buttons_and_services(probe, tmp_path):
+def test_arming_teleop_buttons_and_services(probe, tmp_path, capfd):
     probe.stand_still(ARENA, "/robot1", hz=5)
-    commands, others = probe.commands(ARENA, "/robot1"), probe.commands(ARENA)
+    log, others = Log(probe, capfd), probe.commands(ARENA)
     seen, executed = (probe.signals(ARENA, topic, "/robot1") for topic in ("observation", "executed"))
-    with start(tmp_path, namespace="/robot1") as graph:
+    with start(tmp_path, namespace="/robot1"):
+        log.names("senses", "nobody listens on /robot1/cmd_vel")
+        log.names("reflex", "disarmed, since it starts so")
+        commands = probe.commands(ARENA, "/robot1")
         soon(executed, lambda signal: signal.source == Source.STOP, count=10)
         assert commands == []
         probe.call("/robot1/arm", SetBool, data=True)
         soon(commands, moving)
 
-        teleop = probe.repeat(
-            "/robot1/teleop", "geometry_msgs/msg/Twist", lambda: Record(linear=Record(x=9.0))
-        )
+        probe.repeat("/robot1/teleop", "geometry_msgs/msg/Twist", lambda: Record(linear=Record(x=9.0)))
         soon(commands, lambda command: command.tolist() == [0.22, 0], count=3)
         soon(seen, lambda signal: signal.source == Source.TELEOP)
         button = probe.repeat("/robot1/bad", "std_msgs/msg/Empty", Record)
         soon(seen, lambda signal: signal.reward <= -1)
         button.cancel()
 
-        probe.call("/robot1/emergency_stop", SetBool, data=True)
-        soon(commands, stopped, count=5)
-        graph.processes["reflex",].kill()
-        soon(commands, stopped, graph, count=3)
-        soon(executed, lambda signal: signal.source == Source.STOP, graph, count=8)
-        probe.call("/robot1/emergency_stop", SetBool, data=False)
-        soon(commands, moving)
-        teleop.cancel()
-
         probe.call("/robot1/freeze", Trigger)
+        log.names("senses", "frozen: nothing is learned", time.time())
         soon(seen, lambda signal: not signal.learning)
         probe.call("/robot1/unfreeze", Trigger)
         soon(seen, lambda signal: signal.learning)
@@ -96,19 +91,6 @@ def test_a_full_disk_keeps_the_last_checkpoint_and_the_robot_running(probe, tmp_
         until(lambda: folder.ticks() > ticks)
 
 
-def test_a_silent_sensor_stops_the_robot_and_is_named(probe, tmp_path, capfd):
-    timers, commands, log = probe.stand_still(ARENA), probe.commands(ARENA), []
-    with start(tmp_path, armed=True):
-        soon(commands, moving)
-        timers["scan"].cancel()
-        soon(commands, stopped, count=10)
-        until(
-            lambda: log.append(capfd.readouterr().err) or "probe offers /scan but is silent" in "".join(log)
-        )
-        timers["scan"].reset()
-        soon(commands, moving)
-
-
 def test_a_stranger_with_no_header_can_stand_in_for_a_region(probe, tmp_path):
     probe.stand_still(ARENA)
     commands = probe.commands(ARENA)
@@ -118,43 +100,68 @@ def test_a_stranger_with_no_header_can_stand_in_for_a_region(probe, tmp_path):
         soon(commands, lambda command: np.allclose(command, [0.22, -1.5], atol=0.01), count=3)
 
 
-def test_simulated_time_stamps_the_commands_and_may_jump_back(probe, tmp_path):
+def test_on_simulated_time_a_silent_sensor_stops_the_robot_within_its_timeout(probe, tmp_path, capfd):
     name = write_robot(tmp_path / "robot.yaml", motors=document()["motors"] | {"stamped": True})
-    zero = [time.monotonic() - 1000]
+    clock, log = Record(now_s=1000.0, running=True, scans_until_s=math.inf), Log(probe, capfd)
+    ticks, executed = probe.headers("executed", ARENA), probe.signals(ARENA, "executed")
+    seen, readings = probe.signals(ARENA, "observation"), build_world(ARENA, 0).readings()
+    kinds = {topic: message_class(kind) for topic, kind in ARENA.subscriptions().items()}
+    outlets = {topic: probe.create_publisher(kind, f"/{topic}", 1) for topic, kind in kinds.items()}
 
-    def clock():
-        seconds, fraction = divmod(time.monotonic() - zero[0], 1)
-        return Record(clock=Record(sec=int(seconds), nanosec=int(fraction * 1e9)))
+    def step():
+        clock.now_s += 0.025 * clock.running
+        stamp = header(clock.now_s).stamp
+        for topic, outlet in outlets.items():
+            if clock.running and (topic != "scan" or clock.now_s <= clock.scans_until_s):
+                if hasattr(message := fill(kinds[topic](), readings[topic]), "header"):
+                    fill(message.header.stamp, stamp)
+                outlet.publish(message)
+        return Record(clock=stamp)
 
-    probe.repeat("/clock", "rosgraph_msgs/msg/Clock", clock, hz=100)
-    probe.stand_still(ARENA)
-    stamps = probe.hear(
-        "/cmd_vel", "geometry_msgs/msg/TwistStamped", lambda message: message.header.stamp.sec
+    probe.repeat("/clock", "rosgraph_msgs/msg/Clock", step, hz=40)
+    sent = probe.hear(
+        "/cmd_vel",
+        "geometry_msgs/msg/TwistStamped",
+        lambda message: (seconds(message.header.stamp), moving(ARENA.motors.decode(message))),
     )
-    seen = probe.signals(ARENA, "observation")
     options = Options(robot=name, out=str(tmp_path / "run"), armed=True)
-    with Graph([["senses"], ["reflex"], options.regions()], options, sim_time=True):
-        soon(stamps, lambda stamp: 1000 <= stamp < 1200, count=3)
-        soon(seen, lambda signal: not signal.gap, count=3)
+    with Graph([["senses"], ["reflex"], options.regions()], options, sim_time=True) as graph:
+        soon(sent, lambda command: command[1] and 1000 <= command[0] <= clock.now_s, count=3)
         assert probe.count_subscribers("/clock") == 2
-        before, zero[0] = len(seen), time.monotonic()
-        soon(stamps, lambda stamp: stamp < 200, count=3)
+        clock.scans_until_s = last_s = clock.now_s
+        log.names("senses", "probe offers /scan but is silent", last_s)
+        until(lambda: ticks[-1].stamp_s > last_s + 1)
+        late = {tick.tick for tick in ticks if tick.stamp_s > last_s + 0.5}
+        assert {signal.source for signal in executed if signal.tick in late} == {Source.STOP}
+        assert not sent[-1][1]
+        clock.scans_until_s = math.inf
+        soon(seen, lambda signal: not signal.gap, count=3)
+
+        before, clock.now_s = len(seen), 1.0
+        soon(sent, lambda command: command[1] and command[0] < 200, count=3)
         soon(seen, lambda signal: not signal.gap, count=3)
         assert any(signal.gap for signal in seen[before:])
 
+        clock.running = False
+        graph.processes[tuple(options.regions())].kill()
+        log.names("senses", "is the simulator paused?")
+        log.names("senses", "so not learning: " + ", ".join(options.regions()))
 
-def test_position_joints_hold_when_reflex_freezes(probe, tmp_path):
+
+def test_position_joints_keep_their_last_target_when_reflex_freezes(probe, tmp_path):
     probe.repeat(
         "/joint_states",
         "sensor_msgs/msg/JointState",
         lambda: Record(name=["joint2", "joint1"], position=[-0.4, 0.7]),
     )
-    commands = probe.commands(robot("rrbot"))
+    commands, seen = probe.commands(robot("rrbot")), probe.signals(robot("rrbot"), "observation")
     with start(tmp_path, "rrbot", armed=True) as graph:
-        soon(commands, lambda command: command.tolist() != [0.7, -0.4])
+        probe.repeat("/sapience/teleop", "std_msgs/msg/Float32MultiArray", lambda: Record(data=[0.5, 0.0]))
+        soon(commands, lambda command: command[0] > 0.81)
         graph.processes["reflex",].send_signal(signal.SIGSTOP)
-        soon(commands, lambda command: command.tolist() == [0.7, -0.4], count=3)
-    assert np.abs(np.array(commands) - [0.7, -0.4]).max() <= 0.15 + 1e-9
+        soon(seen, lambda signal: signal.gap, count=8)
+        assert commands[-1][0] > 0.81
+    assert np.abs(np.diff([[0.7, -0.4], *commands], axis=0)).max() <= 0.05 + 1e-9
 
 
 @pytest.mark.parametrize(
@@ -188,7 +195,8 @@ def test_a_late_interrupt_does_not_spoil_a_clean_exit(probe, tmp_path):
     assert process.returncode == 0
 
 
-def test_the_nodes_that_stop_the_robot_use_only_udp_on_the_loopback(probe, tmp_path):
+def test_the_nodes_that_stop_the_robot_use_only_udp_on_the_loopback(probe, tmp_path, monkeypatch):
+    monkeypatch.setenv("ROS_LOCALHOST_ONLY", "1")  # as on Humble
     probe.stand_still(ARENA)
     commands = probe.commands(ARENA)
     with start(tmp_path, armed=True) as graph:
@@ -202,10 +210,3 @@ def test_the_nodes_that_stop_the_robot_use_only_udp_on_the_loopback(probe, tmp_p
             }
             rows = [line.split() for line in Path("/proc/net/udp").read_text().splitlines()[1:]]
             assert {row[1].split(":")[0] for row in rows if row[9] in sockets} == {"0100007F"}
-
-
-def test_a_short_fault_run(tmp_path):
-    result = fault_run(faults=6, seed=0, out=tmp_path)
-    assert result.runaways == result.unreadable_checkpoints == 0
-    assert result.checkpoints_read > 0
-    assert result.learned_ticks[-1] > result.learned_ticks[0]
