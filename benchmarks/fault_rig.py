@@ -25,6 +25,7 @@ from std_msgs.msg import Float32MultiArray
 from std_srvs.srv import SetBool
 
 from sapience_ros.brain.checkpoint.format import replacing
+from sapience_ros.brain.errors import SapienceError
 from sapience_ros.brain.signals import Source
 from sapience_ros.brain.wiring import REGIONS, written_by
 from sapience_ros.nodes.graph import EXIT_PATIENCE_S, Graph
@@ -126,7 +127,8 @@ def launch(out: Path, groups: list[list[str]]) -> None:
     signal.signal(signal.SIGINT, signal.default_int_handler)
     ctypes.CDLL(None).prctl(PR_CAPBSET_DROP, CAP_DAC_OVERRIDE, 0, 0, 0)  # so that root's nodes obey chmod too
     options, told = Options(robot="arena", out=str(out / "run"), armed=True, checkpoint_s=1), {}
-    with contextlib.suppress(KeyboardInterrupt), Graph(groups, options, log_level="error") as graph:
+    graph = Graph(groups, options, log_level="error")
+    with contextlib.suppress(KeyboardInterrupt, SapienceError), graph:
         while graph.running():
             pids = {name: process.pid for group, process in graph.processes.items() for name in group}
             if pids != told:

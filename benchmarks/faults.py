@@ -1,7 +1,7 @@
 """Strike a running graph with faults, and time its stops: `python -m benchmarks.faults`.
 
 The simulated base keeps its last command, so it stops only if it is told to. Every fault lands while it
-moves, and many during a save. Each result is appended to OUT/faults.jsonl, and a second call carries on there.
+moves, and many during a save. Each result is appended to OUT/faults.jsonl, where a second call carries on.
 """
 
 from __future__ import annotations
@@ -29,9 +29,7 @@ from sapience_ros.nodes.graph import Graph
 from sapience_ros.nodes.isolation import private_environment
 from sapience_ros.nodes.options import NODES, Options
 
-WATCH_S = (
-    1.0  # how long a freeze lasts; a base that moves this long after it should have stopped has run away
-)
+WATCH_S = 1.0  # how long a freeze lasts; a stop that takes longer is a runaway
 STOP_BY_S = 0.5
 STOPPERS = ("senses", "reflex")
 DECIDERS = ("belief_network", "serial_decision")  # without the other regions, the robot drives on
@@ -122,7 +120,13 @@ def unwritable(rig: Rig, chance: random.Random) -> Strike:
         raise RuntimeError("the folder could still be written")
     os.kill(rig.pids()[name], signal.SIGKILL)
     rig.listen(WATCH_S)
-    strike = Strike(f"{service}, then {name}", struck_s, _after_respawn(rig))
+    what, heard_s = f"{service}, then {name}", time.monotonic()
+    rig.wait(lambda: rig.launcher.poll() is not None or min(rig.heard_s.values()) > heard_s)
+    if rig.launcher.poll() is None:
+        strike = Strike(what, struck_s, _after_respawn(rig))
+    else:  # a respawned senses refuses a folder in which it cannot clear away half a checkpoint
+        strike = Strike(f"{what}, which ended the run", struck_s, rig.commands.copy())
+        rig.launch()
     rig.set_writable(writable=True)
     return strike
 

@@ -1,5 +1,6 @@
 # done: to the simulator in lockstep, when a region has finished the header's tick.
-# ready: to senses. With tick 0 the node can start; with tick N it has a snapshot from after N ticks.
+# ready: to senses. With tick 0 the node can start, or still lives: a region says so once a second.
+# With tick N it has a snapshot from after N ticks.
 # Sent as the data of a std_msgs/Float32MultiArray, field after field. docs/topics.md gives the header
 # and the sizes in brackets.
 
