@@ -126,7 +126,8 @@ def launch(out: Path, groups: list[list[str]]) -> None:
     """Keep the arena's graph alive until Ctrl-C, with a checkpoint every second."""
     signal.signal(signal.SIGINT, signal.default_int_handler)
     ctypes.CDLL(None).prctl(PR_CAPBSET_DROP, CAP_DAC_OVERRIDE, 0, 0, 0)  # so that root's nodes obey chmod too
-    options, told = Options(robot="arena", out=str(out / "run"), armed=True, checkpoint_s=1), {}
+    options = Options(robot="arena", out=str(out / "run"), armed=True, checkpoint_s=1)
+    told: dict[str, int] = {}
     graph = Graph(groups, options, log_level="error")
     with contextlib.suppress(KeyboardInterrupt, SapienceError), graph:
         while graph.running():

@@ -24,6 +24,7 @@ from sapience_ros.nodes.sensor_port import listen_to_sensors
 from sapience_ros.nodes.teleop import listen_for_teleop
 from sapience_ros.nodes.wire import Flag, Header
 
+ENDING = "the run is ending"
 PARTING_STOPS = 3  # a best-effort subscriber may lose one
 
 
@@ -78,7 +79,7 @@ class ReflexNode(SapienceNode):
         ticking = time.monotonic() - self.began_s < 1
         if not ticking and heard and self.claim.held and self.matched():
             self.announce("ready", 0)
-        if ticking or self.arming.emergency:
+        if (ticking or self.arming.emergency) and self.arming.why != ENDING:
             self.explain(self.services_port.notices())
         if self.settled() and not self.options.lockstep:
             silent = {"ticks": "no ticks come from senses, so the robot cannot move"}
@@ -86,7 +87,7 @@ class ReflexNode(SapienceNode):
 
     def leave(self) -> None:
         super().leave()
-        self._disarm("the run is ending")
+        self._disarm(ENDING)
 
     def finished(self) -> bool:
         return super().finished() or (self.leaving_since_s < math.inf and Flag.LAST in self.header.flags)
@@ -191,7 +192,7 @@ class ReflexNode(SapienceNode):
         self.send("executed", executed, self.header._replace(flags=Flag.NONE))
         self.record("executed", executed)
         if Flag.LAST in self.header.flags:
-            self._disarm("the run is ending")
+            self._disarm(ENDING)
 
     def _send_command(self, *, armed: bool) -> None:
         """Publish while armed, and a few stops after that, or for as long as the emergency stop holds."""

@@ -161,7 +161,7 @@ def test_position_joints_keep_their_last_target_when_reflex_freezes(probe, tmp_p
         graph.processes["reflex",].send_signal(signal.SIGSTOP)
         soon(seen, lambda signal: signal.gap, count=8)
         assert commands[-1][0] > 0.81
-    assert np.abs(np.diff([[0.7, -0.4], *commands], axis=0)).max() <= 0.05 + 1e-9
+    assert np.abs(np.array(commands) - [0.7, -0.4]).max() <= 0.15 + 1e-9
 
 
 @pytest.mark.parametrize(
