@@ -23,4 +23,4 @@ reward:
   time_limit_s: 50
 
 safety:
-  stop_zone: {sensor: scan, radius_m: 0.12, margin_m: 0.05}
+  stop_zone: {sensor: scan, radius_m: 0.12, margin_m: 0.05, braking: 2.5}

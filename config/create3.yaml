@@ -11,7 +11,8 @@ sensors:
 motors:
   type: twist
   topic: cmd_vel
-  # The base allows 0.306 m/s with its own safety on, and limits how far it will reverse.
+  # With its own safety on, the base allows each wheel 0.306 m/s, and limits how far it will reverse.
+  wheels: {separation_m: 0.235, max: 0.306}
   linear: {min: 0.0, max: 0.25, acceleration: 0.9}
   angular: {min: -1.5, max: 1.5, acceleration: 7.0}
 
@@ -24,5 +25,5 @@ reward:
   time_limit_s: 50
 
 safety:
-  # Before arming, check that the scan's zero angle points ahead, or set lidar_yaw.
+  # The rest of the lidar's mount comes from TF. With no TF, check that the scan's zero angle points ahead.
   stop_zone: {sensor: scan, radius_m: 0.18, margin_m: 0.1, lidar_x_m: -0.012}

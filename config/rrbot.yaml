@@ -1,6 +1,8 @@
 # The two-joint arm of ros2_control_demos' first example. It learns to hold the pose in which joint1
 # is at its highest and joint2 straight.
 # Not yet run on hardware. Topics, types and limits follow that example.
+# Its simulated hardware closes only 1% of its error a cycle, so the arm crawls and `reflex` says so. For the
+# speeds below, set example_param_hw_slowdown to 1 in the example's ros2_control xacro file.
 sensors:
   joints: {type: joint_state, topic: joint_states, joints: [joint1, joint2]}
 

@@ -11,6 +11,7 @@ motors:
   type: twist
   topic: cmd_vel
   stamped: true  # false on Humble
+  wheels: {separation_m: 0.16, max: 0.22}
   linear: {min: 0.0, max: 0.22, acceleration: 2.5}
   angular: {min: -1.5, max: 1.5, acceleration: 10.0}
 
@@ -23,5 +24,5 @@ reward:
   time_limit_s: 50
 
 safety:
-  # The margin covers the 4 cm that the robot drives between two scans at 5 Hz.
+  # The margin keeps things beyond the lidar's minimum range of 0.12 m.
   stop_zone: {sensor: scan, radius_m: 0.11, margin_m: 0.09, lidar_x_m: -0.032}

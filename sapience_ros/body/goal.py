@@ -2,22 +2,35 @@
 
 from __future__ import annotations
 
+import cmath
 import math
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import Field
 
 from sapience_ros.body.names import Topic
-from sapience_ros.body.sensors import Memory, Message, Sensor, SensorFaultError, yaw_of
+from sapience_ros.body.sensors import Memory, Message, Sensor, SensorFaultError
+from sapience_ros.body.sensors.odometry import Pose, follow_pose, within_reach
 from sapience_ros.brain.shapes import SensorShape
+
+FARTHEST_M = 1e9
+
+
+class Target(NamedTuple):
+    """A goal, and the frame that it was given in."""
+
+    place: complex
+    frame: str
+    picked: bool = False  # by the robot itself
 
 
 class Goal(Sensor):
     """The distance (m) and bearing (rad) from the odometry's pose to the newest goal pose.
 
-    A goal that has been reached is used up, and the robot waits for the next.
+    A goal that has been reached is used up, and the robot waits for the next. One in another frame than the
+    odometry's is refused.
     """
 
     type: Literal["goal"]
@@ -47,25 +60,27 @@ class Goal(Sensor):
     def decode(self, topic: str, message: Message, memory: Memory) -> ArrayLike:
         frame = message.header.frame_id.lstrip("/")
         if topic == self.topic:
-            memory["goal"] = complex(message.pose.position.x, message.pose.position.y), frame
+            memory["offered"] = Target(complex(message.pose.position.x, message.pose.position.y), frame)
         else:
-            pose = message.pose.pose
-            memory["robot"] = (
-                complex(pose.position.x, pose.position.y),
-                yaw_of(pose.orientation),
-                frame,
-            )
+            last, pose = memory.get("pose"), follow_pose(message, memory)
+            memory["robot"] = pose, frame
+            if last and pose.jumped:
+                _carry_along(last, pose, memory)
         if "robot" not in memory:
             return [math.nan, math.nan]
-        place, yaw, robot_frame = memory["robot"]
-        if "goal" not in memory and self.roam_m and np.isfinite(place):
-            memory["goal"] = self._pick(place, self.roam_m, memory), robot_frame
+        pose, robot_frame = memory["robot"]
+        if "offered" in memory:
+            _consider(memory.pop("offered"), robot_frame, memory)
+        pose.check()
+        if "goal" in memory and _objection(memory["goal"], robot_frame):  # the odometry changed its frame
+            del memory["goal"]
+        if "goal" not in memory and self.roam_m:
+            memory["goal"] = Target(self._pick(pose.place, self.roam_m, memory), robot_frame, picked=True)
+            memory.jumps += 1
         if "goal" not in memory:
-            raise SensorFaultError(f"it is waiting for a goal on {self.topic}")
-        goal, goal_frame = memory["goal"]
-        if goal_frame and robot_frame and goal_frame != robot_frame:
-            raise SensorFaultError(f"the goal is in the frame {goal_frame!r}, and must be in {robot_frame!r}")
-        offset = (goal - place) * np.exp(-1j * yaw)
+            refusal = f"; {memory.remarks['refused'][0]}" if "refused" in memory.remarks else ""
+            raise SensorFaultError(f"it is waiting for a goal on {self.topic}{refusal}")
+        offset = (memory["goal"].place - pose.place) * np.exp(-1j * pose.yaw)
         return [np.abs(offset), np.angle(offset)]
 
     @staticmethod
@@ -77,3 +92,32 @@ class Goal(Sensor):
         )
         points = home + radius_m * np.sqrt(random.random(64)) * np.exp(1j * math.tau * random.random(64))
         return complex(points[np.argmax(np.abs(points - place) > radius_m / 2)])
+
+
+def _objection(goal: Target, robot_frame: str) -> str:
+    if not abs(goal.place.real) + abs(goal.place.imag) < FARTHEST_M:
+        return "its position is not finite"
+    if goal.frame and robot_frame and goal.frame != robot_frame:
+        return f"it is in the frame {goal.frame!r}, and must be in {robot_frame!r}"
+    return ""
+
+
+def _consider(goal: Target, robot_frame: str, memory: Memory) -> None:
+    """Take up a goal, or refuse it and keep the last. One that drifts no faster than the base is not new."""
+    if objection := _objection(goal, robot_frame):
+        memory.remark("refused", f"a goal was refused: {objection}")
+        return
+    last = memory.get("goal")
+    if not last or abs(goal.place - last.place) > within_reach(memory, "linear"):
+        memory.jumps += 1
+    memory["goal"] = goal
+    memory.remarks.pop("refused", None)
+
+
+def _carry_along(last: Pose, pose: Pose, memory: Memory) -> None:
+    """Keep the roaming ground, and a goal picked in it, where they were on the floor when odometry jumps."""
+    turn = cmath.rect(1, pose.yaw - last.yaw)
+    if "home" in memory:
+        memory["home"] = pose.place + (memory["home"] - last.place) * turn
+    if (goal := memory.get("goal")) and goal.picked:
+        memory["goal"] = goal._replace(place=pose.place + (goal.place - last.place) * turn)

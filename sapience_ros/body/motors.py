@@ -41,6 +41,11 @@ class Axis(Strict):
     )
     feedback: Feedback | None = Field(None, description="A law that `reflex` runs between ticks.")
 
+    @property
+    def top(self) -> float:
+        """The largest command in either direction."""
+        return max(abs(self.min), abs(self.max))
+
     @model_validator(mode="after")
     def _ordered(self) -> Axis:
         if self.min > self.max:
@@ -80,6 +85,14 @@ class Motors(Strict):
         """Return the limits of each number of a command."""
 
     @abstractmethod
+    def top_speeds(self) -> dict[str, float]:
+        """Return the fastest that each axis is told to move, by name, where the command is a speed."""
+
+    def ramp(self, last: Doubles, wanted: Doubles, most: Doubles) -> Doubles:
+        """Return the command nearest to what is wanted that differs from the last by no more than `most`."""
+        return last + np.minimum(np.maximum(wanted - last, -most), most)
+
+    @abstractmethod
     def message_type(self) -> str:
         """Return the topic's type."""
 
@@ -96,16 +109,35 @@ class Motors(Strict):
         """Return the values in a message of either type, or raise `ValueError`."""
 
 
+class Wheels(Strict):
+    """The limit of a differential drive's wheels. A command that needs more is slowed, along the same arc."""
+
+    separation_m: float = Field(gt=0, le=100, description="From one wheel to the other.")
+    max: float = Field(gt=0, le=LARGEST, description="The top speed of either wheel, m/s.")
+
+
 class Twist(Motors):
     """A base that takes a forward and a turning speed."""
 
     type: Literal["twist"]
     linear: Axis = Field(description="Forward speed, m/s.")
     angular: Axis = Field(description="Turning speed, rad/s.")
+    wheels: Wheels | None = Field(None, description="A limit on both speeds together.")
     stamped: bool = Field(False, description="Send `TwistStamped` instead of `Twist`.")
 
     def axes(self) -> list[Axis]:
         return [self.linear, self.angular]
+
+    def top_speeds(self) -> dict[str, float]:
+        return {"linear": self.linear.top, "angular": self.angular.top}
+
+    def ramp(self, last: Doubles, wanted: Doubles, most: Doubles) -> Doubles:
+        if not self.wheels:
+            return super().ramp(last, wanted, most)
+        outer = abs(wanted[0]) + abs(wanted[1]) * self.wheels.separation_m / 2
+        change = wanted / max(outer / self.wheels.max, 1) - last
+        # Both axes change in step, so that the wheels keep their limit on the way too.
+        return np.asarray(last + change / max((np.abs(change) / np.maximum(most, 1e-12)).max(), 1))
 
     def message_type(self) -> str:
         return "geometry_msgs/msg/TwistStamped" if self.stamped else "geometry_msgs/msg/Twist"
@@ -148,6 +180,9 @@ class Joints(Motors):
     def axes(self) -> list[Axis]:
         return list(self.joints.values())
 
+    def top_speeds(self) -> dict[str, float]:
+        return {} if self.command == "effort" else {name: joint.top for name, joint in self.joints.items()}
+
     def message_type(self) -> str:
         if self.message == "trajectory":
             return "trajectory_msgs/msg/JointTrajectory"
@@ -185,9 +220,9 @@ class Scale:
         self.low = np.array([axis.min for axis in axes])
         self.high = np.array([axis.max for axis in axes])
         self.learned = self.high > self.low
-        self.acceleration = np.array(
-            [a.acceleration or max(abs(a.min), abs(a.max)) / DEFAULT_RAMP_S for a in axes]
-        )
+        self.lowest, self.highest = np.minimum(self.low, 0), np.maximum(self.high, 0)  # a stop included
+        self.top = np.array([axis.top for axis in axes])
+        self.acceleration = np.array([axis.acceleration or axis.top / DEFAULT_RAMP_S for axis in axes])
 
     def command(self, levels: ArrayLike) -> Doubles:
         """Return the command for some levels, which is always within the axes' limits."""

@@ -27,6 +27,17 @@ class Mount(Strict):
         """Return the direction in the base's frame of each of a scan's angles."""
         return self.yaw - angles if self.upside_down else self.yaw + angles
 
+    def agrees_with(self, other: Mount) -> bool:
+        """Whether two mounts are the same to within 3 cm and 3 degrees."""
+        return (
+            self.upside_down == other.upside_down
+            and math.hypot(self.x_m - other.x_m, self.y_m - other.y_m) < 0.03
+            and abs(math.remainder(self.yaw - other.yaw, math.tau)) < math.radians(3)
+        )
+
+
+CENTRED = Mount()
+
 
 class Transforms:
     """The tree of frames, from `tf2_msgs/TFMessage`s."""
@@ -44,7 +55,7 @@ class Transforms:
     def mount(self, frame: str) -> Mount | None:
         """Return a frame as the nearest base's frame sees it, or None if no chain joins them."""
         above = self._ancestors(frame.lstrip("/"))
-        bases = [name for name in self._parents.keys() | above.keys() if _is_base(name)]
+        bases = [name for name in self._parents.keys() | above.keys() if is_base(name)]
         for common, pose in above.items():
             for base in sorted(bases, key=lambda name: (name != common, name)):
                 if (base_pose := self._ancestors(base).get(common)) is not None:
@@ -60,8 +71,9 @@ class Transforms:
         return poses
 
 
-def _is_base(frame: str) -> bool:
-    return frame.endswith(BASE_FRAMES)
+def is_base(frame: str) -> bool:
+    """Whether a frame is a base's own, under any prefix such as `robot1/`."""
+    return frame.rpartition("/")[2] in BASE_FRAMES
 
 
 def _matrix(transform: Any) -> Doubles | None:

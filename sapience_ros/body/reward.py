@@ -58,6 +58,24 @@ class Term(Strict):
         return value if math.isfinite(value) else 0.0
 
 
+class Steps:
+    """Tells a jump in a measure of progress, as when its target is moved, from its usual steps."""
+
+    FACTOR, ENOUGH, FORGETTING = 4.0, 30, 0.995
+
+    def __init__(self) -> None:
+        self._largest, self._count = 0.0, 0
+
+    def jumps(self, step: float) -> bool:
+        """Take one tick's change, and return whether it is far beyond the largest of the recent ones."""
+        if not abs(step) > 0:
+            return False
+        self._count += 1
+        jumped = self._count > self.ENOUGH and abs(step) > self.FACTOR * self._largest
+        self._largest = 1.5 * self._largest if jumped else max(abs(step), self.FORGETTING * self._largest)
+        return jumped
+
+
 class Joystick(Strict):
     """Two buttons of a `sensor_msgs/Joy` topic."""
 

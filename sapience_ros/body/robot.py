@@ -54,10 +54,20 @@ class Robot(Strict):
         names = getattr(self.safety.stop_zone, "sensor", None), getattr(self.motors, "state", None)
         return [self.sensors[name] for name in dict.fromkeys([*names, *self.feedback_sensors()]) if name]
 
-    def feedback_sensors(self) -> list[str]:
-        """Return the names of the sensors that the feedback laws read."""
-        laws = [axis.feedback for axis in self.motors.axes() if axis.feedback]
-        return list(dict.fromkeys(channel.partition(".")[0] for law in laws for channel in law.channels()))
+    def feedback_sensors(self) -> dict[str, list[str]]:
+        """Return the channels that the feedback laws read, by the name of their sensor."""
+        read: dict[str, list[str]] = {}
+        for law in filter(None, (axis.feedback for axis in self.motors.axes())):
+            for sensor, _, channel in (path.partition(".") for path in law.channels()):
+                read.setdefault(sensor, []).append(channel)
+        return read
+
+    def stated_mount(self, name: str) -> dict[str, float]:
+        """Return the parts of a lidar's mount that the stop zone states. They hold for its whole topic."""
+        zone = self.safety.stop_zone
+        if not zone or self.sensors[zone.sensor].topic != self.sensors[name].topic:
+            return {}
+        return {key: value for key, value in (("x_m", zone.lidar_x_m), ("yaw", zone.lidar_yaw)) if value}
 
     def locate(self, quantity: str) -> tuple[str, int | None]:
         """Return the sensor that a reward term names, and the channel's index if it names one."""
@@ -82,6 +92,10 @@ class Robot(Strict):
             self._need_guarding_sensor("safety.stop_zone.sensor", zone.sensor, LaserScan)
             if not isinstance(self.motors, Twist):
                 raise ValueError("safety.stop_zone: it needs motors of type twist")
+            if getattr(self.sensors[zone.sensor], "mount", None) and self.stated_mount(zone.sensor):
+                raise ValueError(
+                    f"safety.stop_zone: drop lidar_x_m and lidar_yaw, since {zone.sensor} has a mount"
+                )
         if isinstance(self.motors, Joints) and self.motors.state:
             self._need_guarding_sensor("motors.state", self.motors.state, JointState)
         for law in filter(None, (axis.feedback for axis in self.motors.axes())):

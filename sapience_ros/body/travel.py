@@ -16,10 +16,12 @@ class Travel:
     def __init__(self) -> None:
         self._place = self._before = (math.nan, math.nan)
         self._cells: set[tuple[float, float]] = set()
+        self.speeds = (math.nan, math.nan)  # forward and turning
 
     def receive(self, odometry: Message) -> None:
         """Take a `nav_msgs/Odometry`."""
         self._place = odometry.pose.pose.position.x, odometry.pose.pose.position.y
+        self.speeds = odometry.twist.twist.linear.x, odometry.twist.twist.angular.z
 
     def step(self, *, gap: bool) -> tuple[float, float]:
         """Return the metres driven since the last call, and the square metres newly covered."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import cmath
 import math
 from types import SimpleNamespace as Record
 from typing import ClassVar
@@ -80,7 +81,11 @@ class Arena(World):
     def ranges(self) -> Doubles:
         """Return what the lidar reads."""
         ranges = np.empty(BEAMS)
-        cast_beams(self.pose, self.pillars, ranges)
+        mount = self.mount
+        place = complex(*self.pose[:2]) + complex(mount.x_m, mount.y_m) * cmath.rect(1, self.pose[2])
+        cast_beams(np.array([place.real, place.imag, self.pose[2] + mount.yaw]), self.pillars, ranges)
+        if mount.upside_down:
+            ranges = np.roll(ranges[::-1], 1)
         ranges += self.noise.normal(0, RANGE_NOISE_M, BEAMS)
         return np.where(ranges > RANGE_MAX_M, np.inf, ranges)
 

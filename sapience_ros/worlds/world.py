@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
 
+from sapience_ros.body.mount import CENTRED, Mount
 from sapience_ros.body.robot import Robot
-from sapience_ros.body.sensors import Message
+from sapience_ros.body.sensors import LaserScan, Message
 from sapience_ros.brain.jit import Doubles
 
 
@@ -25,6 +27,14 @@ class World(ABC):
         self.random, self.noise = random, np.random.default_rng(random.integers(2**63))
         self.robot = robot
         self.reset()
+
+    @cached_property
+    def mount(self) -> Mount:
+        """Where the robot file puts the lidar."""
+        for name, sensor in self.robot.sensors.items():
+            if isinstance(sensor, LaserScan):
+                return (sensor.mount or CENTRED).model_copy(update=self.robot.stated_mount(name))
+        return CENTRED
 
     def next_attempt(self) -> None:
         """Set up what follows the end of an attempt."""

@@ -8,7 +8,7 @@ from helpers import document, robot, sizes_of
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sapience_ros.body.image import ENCODINGS
+from sapience_ros.body.pixels import BAYER, PLAIN, YUV
 from sapience_ros.body.reflex import Reflex
 from sapience_ros.body.senses import Senses
 from sapience_ros.brain.signals import Executed, MotorCommand, Observation, Source
@@ -64,7 +64,7 @@ MESSAGES = {
     ),
     "image": record(
         header=header,
-        encoding=st.sampled_from([*ENCODINGS, "yuv"]),
+        encoding=st.sampled_from([*PLAIN, *YUV, *BAYER, "yuv"]),
         height=size,
         width=size,
         step=size,
@@ -131,15 +131,15 @@ def test_no_bid_teleop_or_reading_gets_a_command_past_the_limits(command, data):
     )
     reflex = Reflex(body, sizes_of(body))
     topic, scale = reflex.guards[0].sensor.topic, reflex.scale
-    for tick in range(4):
+    for now_s in (0.0, 0.1, 0.2, 0.3):
         before = reflex.command
-        reflex.receive(topic, data.draw(MESSAGES[topic]), tick)
+        reflex.receive(topic, data.draw(MESSAGES[topic]), now_s)
         if data.draw(st.booleans()):
-            reflex.teleop(np.array(data.draw(st.tuples(double, double))), tick)
+            reflex.teleop(np.array(data.draw(st.tuples(double, double))), now_s)
         bid = MotorCommand(
             reflex.sizes, active=data.draw(single), levels=data.draw(st.tuples(single, single))
         )
-        reflex.act(Observation(reflex.sizes, armed=True), {Source.HABIT: bid}, tick)
+        reflex.act(Observation(reflex.sizes, armed=True), {Source.HABIT: bid}, now_s)
         assert (scale.low - 1e-9 <= reflex.command).all()
         assert (reflex.command <= scale.high + 1e-9).all()
         assert (np.abs(reflex.command) - np.abs(before) <= scale.acceleration / 10 + 1e-9).all()

@@ -69,7 +69,7 @@ def test_the_stop_zone_fits_the_direction_of_travel(speed, obstacle, stops):
 
 
 def test_the_zone_follows_the_lidar_s_mounting():
-    zone = {"sensor": "scan", "radius_m": 0.12, "lidar_x_m": 0.1, "lidar_yaw": math.pi}
+    zone = {"sensor": "scan", "radius_m": 0.12, "lidar_x_m": 0.1, "lidar_yaw": math.pi, "braking": 2.5}
     for obstacle, stops in (((180, 0.06), True), ((180, 0.08), False), ((0, 0.2), False)):
         assert (
             act(reflex_of(robot(safety={"stop_zone": zone})), [1, 0], around(obstacle)).protective_stop
@@ -81,7 +81,8 @@ def test_the_zone_follows_the_lidar_s_mounting():
 def test_what_stops_the_robot(cause):
     reflex = base()
     assert act(reflex, [1, 1], around()).source == Source.DELIBERATE
-    reflex.teleop(np.array([0.1, 0.0]), 0.4)
+    if cause != "fault":  # which leaves a person free to drive
+        reflex.teleop(np.array([0.1, 0.0]), 0.4)
     reflex.emergency = cause == "emergency"
     message = {"silent lidar": None, "empty scans": scan([np.nan] * 9)}.get(cause, around())
     assert (
@@ -114,10 +115,10 @@ def test_position_joints_stay_in_their_travel_and_hold_on_a_stop():
         act(reflex, [-1, 0], joints(["joint1", "joint2"], [0.9, -0.3]))
         assert reflex.message().data[0] >= 0.75 - 1e-9
     reflex.stop()
-    assert reflex.message().data == [0.9, -0.3]
+    assert reflex.message().data == pytest.approx([0.75, -0.3])
     reflex.receive("joint_states", joints(["joint1"], [0.8]), 0)  # it sags, and the hold must not follow
     reflex.stop()
-    assert reflex.message().data == [0.9, -0.3]
+    assert reflex.message().data == pytest.approx([0.75, -0.3])
 
 
 @pytest.mark.parametrize("command", ["velocity", "effort"])

@@ -76,8 +76,8 @@ def test_a_blind_lidar_is_a_fault_and_earns_nothing():
 
 @pytest.mark.parametrize(
     ("now_s", "stamp_s"),
-    [(0.0, 0.1), (10.2, 3.0), (99.0, 99.0)],
-    ids=["clock back", "stamps back", "clock ahead"],
+    [(0.0, 0.1), (99.0, 99.0)],
+    ids=["clock back", "clock ahead"],
 )
 def test_nothing_is_learned_across_a_jump_in_time(now_s, stamp_s):
     _, tick = ticker()
@@ -87,6 +87,14 @@ def test_nothing_is_learned_across_a_jump_in_time(now_s, stamp_s):
     after = tick(now_s + 0.1, scan([1.0], seconds=stamp_s + 0.1))
     assert not after.gap
     assert not after.fault
+
+
+def test_stamps_on_a_clock_of_their_own_may_start_again():
+    _, tick = ticker()
+    stamps = [10.0, 10.1, 3.0, 3.1, 3.2]
+    seen = [tick(1e9 + index / 10, scan([1.0], seconds=stamp)) for index, stamp in enumerate(stamps)]
+    assert [observation.gap for observation in seen] == [1, 0, 1, 1, 0]
+    assert [observation.fault for observation in seen] == [0, 0, 1, 0, 0]
 
 
 def test_an_attempt_is_timed_only_while_the_robot_drives():

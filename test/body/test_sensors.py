@@ -82,7 +82,7 @@ def test_a_goal_is_seen_from_the_robot_and_used_up():
     assert "waiting for a goal" in sensor.fault(0)
     assert read(sensor, goal(3, 1)) == near([2, -math.pi / 2])
     sensor.sensor.end_attempt(sensor.memory, succeeded=True)
-    read(sensor, odometry(3, 1, 0), topic="odom")
+    read(sensor, odometry(1, 1, math.pi / 2), topic="odom")
     assert "waiting for a goal" in sensor.fault(0)
     read(sensor, goal(3, 1, frame="map"))
     assert "'map'" in sensor.fault(0)

@@ -6,6 +6,7 @@ import numpy as np
 from helpers import robot, scan
 
 from sapience_ros import Brain
+from sapience_ros.body.sensors import Memory
 from sapience_ros.brain.shapes import BodyShape, SensorShape
 
 
@@ -33,7 +34,9 @@ def test_real_laser_scans(recordings):
     with bz2.open(recordings / "freiburg_laser/fr079.clf.bz2", "rt") as file:
         rows = np.array([line.split()[2:368] for line in file if line.startswith("FLASER")], float)
     lidar = robot().sensors["scan"]
-    inputs = np.array([lidar.decode("", scan(row[:360], -np.pi / 2 + 1e-4, np.pi / 360), {}) for row in rows])
+    inputs = np.array(
+        [lidar.decode("", scan(row[:360], -np.pi / 2 + 1e-4, np.pi / 360), Memory()) for row in rows]
+    )
     inputs = np.roll(inputs, 4, axis=1)[:, :8]  # the half of the circle that it sees
     # The log has no commands, so the motion that its odometry reports stands in for them.
     moves = np.diff(rows[:, 363:], axis=0, append=rows[-1:, 363:])

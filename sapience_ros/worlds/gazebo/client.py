@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
+from sapience_ros.body.mount import CENTRED, Mount
 from sapience_ros.brain.errors import SapienceError
 
 SCAN_PATIENCE_S, FIRST_SCAN_S = 60.0, 3.0
@@ -57,13 +58,16 @@ def _end(process: subprocess.Popen[bytes]) -> None:
 class Gazebo:
     """A server that moves only when told to. It ends with this object, or with this process."""
 
-    def __init__(self, world: str, scan_s: float) -> None:
+    def __init__(self, world: str, scan_s: float, mount: Mount = CENTRED) -> None:
         prefix = find_gazebo()
         self.environment, self.prefix = gazebo_environment(prefix), prefix
         sdf = ElementTree.parse(HERE / f"{world}.sdf")
         self.step_s = float(sdf.findtext(".//max_step_size", ""))
         self.scan_steps = max(round(scan_s / self.step_s), 1) if sdf.findall(".//lidar") else 0
         self.steps, self._owed_s = 0, 0.0
+        for pose in sdf.iterfind(".//sensor[lidar]/pose"):
+            height = str(pose.text).split()[2]
+            pose.text = f"{mount.x_m} {mount.y_m} {height} {math.pi * mount.upside_down} 0 {mount.yaw}"
         for element in sdf.iter():
             if element.tag == "model":
                 element[:] = [child for child in element if child.tag != "plugin"]

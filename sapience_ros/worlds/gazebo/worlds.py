@@ -24,7 +24,7 @@ class InGazebo(World):
     def gazebo(self) -> Gazebo:
         """The server. Its lidar scans once a tick."""
         assert self.robot.simulator
-        return Gazebo(self.robot.simulator.world, 1 / self.robot.rate_hz)
+        return Gazebo(self.robot.simulator.world, 1 / self.robot.rate_hz, self.mount)
 
 
 class GazeboArena(Arena, InGazebo):

@@ -1,0 +1,59 @@
+"""Sensors whose channels are a message's own numbers."""
+
+from __future__ import annotations
+
+import math
+import re
+from typing import Any, Literal
+
+from numpy.typing import ArrayLike
+from pydantic import Field
+
+from sapience_ros.body.names import FieldPath, MessageType
+from sapience_ros.body.sensors.base import Memory, Message, Sensor
+
+
+class Imu(Sensor):
+    """Turning speeds (rad/s) and accelerations (m/s²) about and along the three axes."""
+
+    message_type = "sensor_msgs/msg/Imu"
+    may_be_partial = True
+
+    type: Literal["imu"]
+
+    def channels(self) -> list[str]:
+        return [f"{kind}.{axis}" for kind in ("turn", "acceleration") for axis in "xyz"]
+
+    def decode(self, topic: str, message: Message, memory: Memory) -> ArrayLike:
+        parts = (
+            (message.angular_velocity, message.angular_velocity_covariance),
+            (message.linear_acceleration, message.linear_acceleration_covariance),
+        )
+        # A covariance that starts with -1 means that the device does not measure that part.
+        return [math.nan if spread[0] == -1 else getattr(v, axis) for v, spread in parts for axis in "xyz"]
+
+
+class Fields(Sensor):
+    """Numeric fields of any message."""
+
+    type: Literal["fields"]
+    message: MessageType = Field(description="The topic's type.")
+    paths: list[FieldPath] = Field(min_length=1, description="Such as `twist.linear.x` or `data[2]`.")
+
+    @property
+    def message_type(self) -> str:  # type: ignore[override]
+        return self.message
+
+    def channels(self) -> list[str]:
+        return self.paths
+
+    def decode(self, topic: str, message: Message, memory: Memory) -> ArrayLike:
+        return [self._follow(path, message) for path in self.paths]
+
+    def _follow(self, path: str, value: Any) -> float:
+        try:
+            for step in re.findall(r"\w+", path):
+                value = value[int(step)] if step.isdigit() else getattr(value, step)
+            return float(value + 0)
+        except (AttributeError, IndexError, TypeError):
+            raise ValueError(f"the {self.message} has no number at {path}") from None
