@@ -223,8 +223,7 @@ def doctor(
 
     body = load_robot(robot) if robot else None
     require_ros()
-    from sapience_ros.nodes.doctor.draft import draft
-    from sapience_ros.nodes.doctor.examine import examine
+    from sapience_ros.nodes.doctor.examine import draft, examine
 
     if body is None:
         text = draft(namespace)

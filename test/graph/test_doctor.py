@@ -3,6 +3,8 @@ from types import SimpleNamespace as Record
 
 from graph.probe import sapience
 from helpers import document, robot, write_robot
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from std_msgs.msg import String
 
 from sapience_ros.body.robot_file import load_robot
 
@@ -54,3 +56,18 @@ def test_each_problem_comes_with_its_remedy(probe, tmp_path):
     assert "raise timeout_s" in findings["sensors.slow"]
     assert "set motors.stamped to false" in findings["motors"]
     assert "set use_sim_time" in findings["clock"]
+
+
+def test_a_draft_reads_the_description_and_asks_the_controller(probe, tmp_path):
+    state = Record(name=["wrist", "idler", "elbow"], position=[0.0] * 3)
+    probe.repeat("/joint_states", "sensor_msgs/msg/JointState", lambda: state)
+    probe.hear("/arm/commands", "std_msgs/msg/Float64MultiArray")
+    probe.declare_parameters("", [("joints", ["elbow", "wrist"]), ("interface_name", "velocity")])
+    latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+    urdf = '<robot><joint name="elbow" type="revolute"><limit lower="-1" upper="2"/></joint></robot>'
+    probe.create_publisher(String, "/robot_description", latched).publish(String(data=urdf))
+    (draft := tmp_path / "draft.yaml").write_text(text := doctor()[1])
+    motors = load_robot(draft).motors
+    assert (motors.command, list(motors.joints)) == ("velocity", ["elbow", "wrist"])
+    assert motors.joints["elbow"].travel() == (-1, 2)
+    assert "# - motors.joints.wrist: it has no lower or upper" in text

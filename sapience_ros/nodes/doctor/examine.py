@@ -1,122 +1,70 @@
-"""Checking a robot file against the live graph."""
+"""The doctor's two jobs on the live graph: drafting a robot file, and checking one."""
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from rclpy.node import Node
 
-from sapience_ros.body.goal import Goal
-from sapience_ros.body.joints import JointState
-from sapience_ros.body.motors import Joints
-from sapience_ros.body.names import checked_namespace, robot_topic
+from sapience_ros.body.names import checked_namespace
 from sapience_ros.body.robot import Robot
-from sapience_ros.body.senses import SAME_CLOCK_S, Reading
 from sapience_ros.body.sensors import Sensor, stamp_s
 from sapience_ros.nodes import health
-from sapience_ros.nodes.doctor.survey import Heard, overhear, surveyor
-from sapience_ros.nodes.inspection import clock_problem, command_problems, why_silent
+from sapience_ros.nodes.doctor.clock_checks import clock_finding
+from sapience_ros.nodes.doctor.drafting import command_topic, drafted, sensor_topics
+from sapience_ros.nodes.doctor.listening import overhear, surveyor
+from sapience_ros.nodes.doctor.motor_checks import motor_problems, reward_problems
+from sapience_ros.nodes.doctor.sensor_checks import sensor_problems
+from sapience_ros.nodes.doctor.survey import CLOCK, Finding, Survey
+from sapience_ros.nodes.inspection import CLOCKS_AGREE_S, command_problems, why_silent
 
 
-class Finding(NamedTuple):
-    """What was found about one key of the robot file."""
-
-    key: str
-    ok: bool
-    text: str
+def draft(namespace: str) -> str:
+    """Listen to the robot in a namespace, and return the text of a robot file for it."""
+    survey = Survey(namespace)
+    with surveyor(survey) as node:
+        overhear(node, survey, sensor_topics(survey), command_topic(survey)[0])
+    return drafted(survey)
 
 
 def examine(robot: Robot, namespace: str, *, sim_time: bool) -> list[Finding]:
-    """Listen to the robot, and judge each sensor, the motors and the clocks."""
-    names = {topic: robot_topic(namespace, topic) for topic in robot.subscriptions()}
-    with surveyor() as node:
-        topics = {names[topic]: kind for topic, kind in robot.subscriptions().items()}
-        heard = overhear(
-            node,
-            topics
-            | {"/clock": "rosgraph_msgs/msg/Clock", health.TOPIC: "diagnostic_msgs/msg/DiagnosticArray"},
-        )
-        own = {topic: heard[name] for topic, name in names.items()}
-        findings = [_sensor(node, key, sensor, own, names) for key, sensor in robot.sensors.items()]
-        findings += _motors(node, robot, robot_topic(namespace, robot.motors.topic), own)
-    return [
-        *findings,
-        _clocks(own, heard["/clock"], sim_time=sim_time),
-        *_brain(heard[health.TOPIC], namespace),
-    ]
+    """Listen to the robot, and judge each sensor, the motors, the reward and the clocks."""
+    survey = Survey(namespace, sim_time)
+    topics = {survey.name(topic): kind for topic, kind in robot.subscriptions().items()}
+    topics |= {CLOCK: "rosgraph_msgs/msg/Clock", health.TOPIC: "diagnostic_msgs/msg/DiagnosticArray"}
+    commands = survey.name(robot.motors.topic)
+    with surveyor(survey) as node:
+        overhear(node, survey, topics, commands)
+        arrivals = [_arrival(node, survey, name, sensor) for name, sensor in robot.sensors.items()]
+        unheard = command_problems(node, commands, robot.motors.message_type())
+    arrivals.append(Finding("motors", not unheard, "; ".join(unheard) or f"{commands} is listened to"))
+    problems = [*sensor_problems(robot, survey), *motor_problems(robot, survey), *reward_problems(robot)]
+    faulted = {problem.key for problem in problems}
+    arrivals = [finding for finding in arrivals if not (finding.ok and finding.key in faulted)]
+    return [*arrivals, *problems, clock_finding(robot, survey), *_brain(survey)]
 
 
-def _brain(heard: list[Heard], namespace: str) -> Iterator[Finding]:
+def _arrival(node: Node, survey: Survey, name: str, sensor: Sensor) -> Finding:
+    """Return whether a sensor's messages arrive, and how fast."""
+    key, topic, heard = f"sensors.{name}", survey.name(sensor.heartbeat()), survey.on(sensor.heartbeat())
+    if len(heard) < 2:
+        if sensor.timeout_s is None and node.count_publishers(topic):
+            return Finding(key, True, f"{topic} is offered")
+        return Finding(key, False, why_silent(node, topic, sensor.subscriptions()[sensor.heartbeat()]))
+    text = f"{topic} at {(len(heard) - 1) / (heard[-1].wall_s - heard[0].wall_s):.0f} Hz"
+    if 0 <= (age_s := survey.time_s(heard[-1].wall_s) - stamp_s(heard[-1].message)) < CLOCKS_AGREE_S:
+        text += f", {1000 * age_s:.0f} ms old"
+    if not survey.on(sensor.topic):
+        text += f"; nothing has come on {survey.name(sensor.topic)} yet"
+    return Finding(key, True, text)
+
+
+def _brain(survey: Survey) -> Iterator[Finding]:
     """Yield the ages and the delay that each node of a running brain reports. Only driving shows a delay."""
-    ours = (
-        s for _, message in heard for s in message.status if s.hardware_id == checked_namespace(namespace)
-    )
+    namespace = checked_namespace(survey.namespace)
+    ours = (s for _, message in survey.on(health.TOPIC) for s in message.status if s.hardware_id == namespace)
     for name, status in sorted({status.name: status for status in ours}.items()):
         figures = [
             f"{pair.key} {pair.value}" for pair in status.values if pair.key.startswith(("age", "command"))
         ]
         yield Finding(name, status.message == "ok", "; ".join([status.message, *figures]))
-
-
-def _joint_names(heard: list[Heard]) -> set[str]:
-    return {joint for _, message in heard for joint in message.name}
-
-
-def _sensor(
-    node: Node, name: str, sensor: Sensor, heard: dict[str, list[Heard]], names: dict[str, str]
-) -> Finding:
-    key, topic, reading = f"sensors.{name}", sensor.heartbeat(), Reading(sensor)
-    times = [wall_s for wall_s, _ in heard[topic]]
-    if sensor.timeout_s is None and not times and node.count_publishers(names[topic]):
-        return Finding(key, True, f"{names[topic]} is offered")
-    if len(times) < 2:
-        return Finding(key, False, why_silent(node, names[topic], reading.topics[topic]))
-    if isinstance(sensor, JointState) and (absent := set(sensor.joints) - _joint_names(heard[topic])):
-        present = ", ".join(sorted(_joint_names(heard[topic])))
-        return Finding(
-            key,
-            False,
-            f"{names[topic]} has no {', '.join(sorted(absent))}; its joints are {present}",
-        )
-    for source in reading.topics:
-        for wall_s, message in heard[source]:
-            reading.receive(source, message, wall_s)
-    rate = f"{names[topic]} at {(len(times) - 1) / (times[-1] - times[0]):.0f} Hz"
-    if 0 <= (age_s := times[-1] - reading.stamp_s) < SAME_CLOCK_S:
-        rate += f", {1000 * age_s:.0f} ms old"
-    pause_s = max(later - earlier for earlier, later in itertools.pairwise(times))
-    if sensor.timeout_s and pause_s > sensor.timeout_s:
-        return Finding(key, False, f"{rate} pauses for {pause_s:.2f} s; speed it up, or raise timeout_s")
-    awaits_goal = isinstance(sensor, Goal) and not heard[sensor.topic]
-    if (fault := reading.fault(times[-1])) and not awaits_goal:
-        return Finding(key, False, f"{rate}, but {fault}")
-    return Finding(key, True, f"{rate}; {fault}" if fault else rate)
-
-
-def _motors(node: Node, robot: Robot, topic: str, heard: dict[str, list[Heard]]) -> Iterator[Finding]:
-    problems = command_problems(node, topic, robot.motors.message_type())
-    if isinstance(robot.motors, Joints) and robot.motors.state:
-        present = _joint_names(heard[robot.sensors[robot.motors.state].topic])
-        if present and (absent := robot.motors.joints.keys() - present):
-            problems.append(
-                f"no joint {', '.join(sorted(absent))}; the joints are {', '.join(sorted(present))}"
-            )
-    yield from (Finding("motors", False, problem) for problem in problems)
-    if not problems:
-        yield Finding("motors", True, f"{topic} is listened to")
-
-
-def _clocks(heard: dict[str, list[Heard]], clock: list[Heard], *, sim_time: bool) -> Finding:
-    if sim_time and not clock:
-        return Finding("clock", False, "nothing arrives on /clock; start the simulator, or drop use_sim_time")
-    for topic, messages in heard.items():
-        if messages:
-            now_s, message = messages[-1]
-            if sim_time:
-                tick = min(clock, key=lambda each: abs(each.wall_s - now_s)).message.clock
-                now_s = tick.sec + tick.nanosec * 1e-9
-            if problem := clock_problem(topic, stamp_s(message), now_s, sim_time=sim_time):
-                return Finding("clock", False, problem)
-    return Finding("clock", True, f"no stamp disagrees with {'/clock' if sim_time else 'the wall clock'}")

@@ -1,24 +1,24 @@
-"""Listening to a live ROS graph for a few seconds. It publishes nothing."""
+"""What a few seconds of listening to a robot showed, as plain data."""
 
 from __future__ import annotations
 
-import contextlib
-import os
-import time
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from functools import partial
+import bisect
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
-import rclpy
-from rclpy.node import Node
-from rclpy.qos import qos_profile_sensor_data
-
+from sapience_ros.body.mount import Mount, Transforms
+from sapience_ros.body.names import NAMESPACE, robot_topic
 from sapience_ros.body.sensors import Message
-from sapience_ros.nodes.messages import message_class
 
-DISCOVERY_S = 2.0
-LISTEN_S = 3.0
+CLOCK = "/clock"
+
+
+class Finding(NamedTuple):
+    """What was found about one key of the robot file."""
+
+    key: str
+    ok: bool
+    text: str
 
 
 class Heard(NamedTuple):
@@ -28,29 +28,60 @@ class Heard(NamedTuple):
     message: Message
 
 
-@contextlib.contextmanager
-def surveyor() -> Iterator[Node]:
-    """Give a node that has had time to discover the graph."""
-    rclpy.init(args=[])
-    node = Node(f"sapience_doctor_{os.getpid()}")
-    try:
-        time.sleep(DISCOVERY_S)
-        yield node
-    finally:
-        node.destroy_node()
-        rclpy.try_shutdown()
+class End(NamedTuple):
+    """A publisher or a subscriber: its node's full name, and its message type."""
+
+    node: str
+    kind: str
 
 
-def overhear(node: Node, topics: Mapping[str, str]) -> dict[str, list[Heard]]:
-    """Return what arrives on some topics, given with their types."""
-    heard: dict[str, list[Heard]] = defaultdict(list)
+class Controller(NamedTuple):
+    """What a ros2_control controller's parameters say. Either is empty if they do not."""
 
-    def note(topic: str, message: Message) -> None:
-        heard[topic].append(Heard(time.time(), message))
+    joints: tuple[str, ...] = ()
+    interface: str = ""
 
-    for topic, kind in topics.items():
-        node.create_subscription(message_class(kind), topic, partial(note, topic), qos_profile_sensor_data)
-    deadline = time.monotonic() + LISTEN_S
-    while time.monotonic() < deadline:
-        rclpy.spin_once(node, timeout_sec=0.05)
-    return heard
+
+@dataclass
+class Survey:
+    """The graph around one robot. The dictionaries are by full topic name."""
+
+    namespace: str = NAMESPACE
+    sim_time: bool = False
+    publishers: dict[str, list[End]] = field(default_factory=dict)
+    listeners: dict[str, list[End]] = field(default_factory=dict)
+    heard: dict[str, list[Heard]] = field(default_factory=dict)
+    controllers: dict[str, Controller] = field(default_factory=dict)
+    transforms: list[Message] = field(default_factory=list)
+    description: str = ""  # the URDF on `robot_description`
+
+    def name(self, topic: str) -> str:
+        """Return the full name of a robot file's topic."""
+        return robot_topic(self.namespace, topic)
+
+    def on(self, topic: str) -> list[Heard]:
+        """Return what came on a robot file's topic."""
+        return self.heard.get(self.name(topic), [])
+
+    def time_s(self, wall_s: float) -> float:
+        """Return what a run's clock would have read at a wall time."""
+        if not (self.sim_time and (ticks := self.on(CLOCK))):
+            return wall_s
+        after = bisect.bisect(ticks, wall_s, key=lambda tick: tick.wall_s)
+        clock = ticks[max(after - 1, 0)].message.clock
+        return float(clock.sec + clock.nanosec * 1e-9)
+
+    def controller(self, topic: str) -> Controller:
+        """Return what is known of the controller that listens on a robot file's topic."""
+        return self.controllers.get(self.name(topic), Controller())
+
+    def joints(self, topic: str) -> list[str]:
+        """Return the joints that came on a `JointState` topic, in the order that they first did."""
+        return list(dict.fromkeys(joint for _, message in self.on(topic) for joint in message.name))
+
+    def mount(self, topic: str) -> Mount | None:
+        """Return where TF puts the lidar that publishes on a topic."""
+        tree = Transforms()
+        for message in self.transforms:
+            tree.add(message)
+        return tree.mount(self.on(topic)[-1].message.header.frame_id)
