@@ -27,7 +27,7 @@ def files(pattern: str) -> list[str]:
 
 
 class InstallData(install_data):
-    """Also tells the installed scripts where to look for the package's environment."""
+    """Also tells the scripts where to look for the package's environment, and drops outdated kernels."""
 
     def run(self) -> None:
         super().run()
@@ -35,6 +35,11 @@ class InstallData(install_data):
         checkout = str(Path(__file__).resolve().parent)
         record.write_text(json.dumps({"checkout": checkout, "python": sys.executable}), "utf-8")
         self.outfiles.append(str(record))
+        # numba notices a change to a kernel's own file, but not to a kernel that it calls.
+        changed = max(path.stat().st_mtime for path in Path(checkout, NAME, "brain").rglob("*.py"))
+        for cache in Path(self.get_finalized_command("install").install_lib, NAME).rglob("*.nb[ic]"):
+            if cache.stat().st_mtime < changed:
+                cache.unlink()
 
 
 setup(
