@@ -21,7 +21,6 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 PACKAGE = "sapience_ros"
-LAUNCHER = "SAPIENCE_LAUNCHER_PID"  # a node ends once this is not its parent
 
 
 def describe(kind: str) -> LaunchDescription:
@@ -31,8 +30,9 @@ def describe(kind: str) -> LaunchDescription:
     def start(context: Any) -> list[Any]:
         values = {name: LaunchConfiguration(name).perform(context) for name in arguments}
         plan = _plan(values, simulated=kind != "brain")
-        if not context.launch_configurations.get("launch-prefix"):  # a debugger would be the parent
-            plan["environment"][LAUNCHER] = str(os.getpid())
+        # A node ends once this process is not its parent. Under a prefix, a debugger may be.
+        if not context.launch_configurations.get("launch-prefix"):
+            plan["environment"][plan["launcher_variable"]] = str(os.getpid())
         return [*(_node(name, plan) for name in plan["nodes"]), *(LogInfo(msg=m) for m in plan["notes"])]
 
     declarations = [
@@ -62,8 +62,8 @@ def _node(name: str, plan: dict[str, Any]) -> Node:
         if context.is_shutdown:
             return []
         if plan["respawn_delay_s"] is not None and event.returncode not in plan["final_codes"][name]:
-            disarmed = plan | {"parameters": plan["parameters"] | {"armed": False}}
-            return [TimerAction(period=plan["respawn_delay_s"], actions=[_node(name, disarmed)])]
+            again = plan | {"parameters": plan["parameters"] | plan["respawn_changes"]}
+            return [TimerAction(period=plan["respawn_delay_s"], actions=[_node(name, again)])]
         if event.returncode:  # this shuts down too, and `ros2 launch` then exits with a failure
             raise RuntimeError(f"{name} ended the run; the cause is above")
         return [Shutdown(reason=f"{name} ended the run")]

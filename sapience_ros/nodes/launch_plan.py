@@ -12,14 +12,15 @@ from typing import Any, Literal, NamedTuple
 
 from pydantic import TypeAdapter, ValidationError
 
-from sapience_ros.body.names import checked_namespace
+from sapience_ros.body.names import checked_namespace, robot_topic
 from sapience_ros.body.robot_file import find_robot, load_robot
 from sapience_ros.brain.errors import SapienceError
 from sapience_ros.brain.warm_up import warm_up
+from sapience_ros.nodes.claim import locked
 from sapience_ros.nodes.graph import EXIT_PATIENCE_S, RESPAWN_DELAY_S
 from sapience_ros.nodes.isolation import private_environment
 from sapience_ros.nodes.occupant import region_class
-from sapience_ros.nodes.options import REFUSED, Options, parse_options
+from sapience_ros.nodes.options import LAUNCHER, REFUSED, Options, parse_options
 from sapience_ros.nodes.transport import node_environment
 from sapience_ros.runs.folder import RunFolder, default_folder, new_manifest
 from sapience_ros.worlds.gazebo.client import find_gazebo
@@ -36,7 +37,9 @@ class Plan(NamedTuple):
     notes: list[str]  # for the launch's log
     final_codes: dict[str, list[int]]  # the exit codes with which each node ends the run
     respawn_delay_s: float | None  # None if any exit ends the run
+    respawn_changes: dict[str, Any]  # to the parameters
     exit_patience_s: float = EXIT_PATIENCE_S
+    launcher_variable: str = LAUNCHER  # for the process ID of `ros2 launch`
 
 
 def _typed(arguments: Mapping[str, str], name: str, kind: Any, default: Any, wanted: str) -> Any:
@@ -72,7 +75,9 @@ def plan(arguments: Mapping[str, str], *, simulated: bool) -> Plan:
         _typed(arguments, "machine", Literal["robot", "workstation"], "robot", "robot or workstation")
         == "robot"
     ):
-        with folder.claimed():
+        # A simulation has a domain of its own, so it shares no name with another run.
+        names = () if simulated else (robot_topic(namespace, robot.motors.topic), namespace)
+        with locked(names, "reflex"), locked(names, "senses"), folder.claimed():
             folder.resume(new_manifest(robot, options.seed))
     elif not (nodes := [name for name in options.regions() if name not in nodes]):
         raise SapienceError("a workstation needs some regions, as in remote:=serial_decision")
@@ -87,6 +92,7 @@ def plan(arguments: Mapping[str, str], *, simulated: bool) -> Plan:
         notes=[where] if simulated else [],
         final_codes={name: [REFUSED, 0] if name == "senses" else [REFUSED] for name in nodes},
         respawn_delay_s=None if options.lockstep else RESPAWN_DELAY_S,
+        respawn_changes={"armed": False},
     )
 
 

@@ -5,6 +5,7 @@ import pytest
 from helpers import ROOT
 
 from sapience_ros import SapienceError
+from sapience_ros.nodes.claim import locked
 from sapience_ros.nodes.launch_plan import plan
 from sapience_ros.nodes.options import NODES, Options
 
@@ -35,6 +36,19 @@ def test_the_launch_files_have_the_nodes_own_defaults():
     parameters = plan(arguments("brain", robot="arena"), simulated=False).parameters
     defaults = Options().model_dump(exclude={"robot", "out", "launch_id"})
     assert {name: parameters[name] for name in defaults} == defaults
+
+
+def test_a_respawned_node_is_disarmed_even_if_the_launch_was_not():
+    graph = plan(arguments("brain", robot="arena", armed="true"), simulated=False)
+    assert graph.parameters["armed"] is True
+    assert (graph.parameters | graph.respawn_changes)["armed"] is False
+
+
+def test_a_second_run_on_the_robot_is_refused_before_any_node_starts_and_a_demo_is_not():
+    with locked(["/cmd_vel"], "reflex"):
+        with pytest.raises(SapienceError, match="another run"):
+            plan(arguments("brain", robot="arena"), simulated=False)
+        assert plan(arguments("demo"), simulated=True).nodes
 
 
 def test_the_demo_is_armed_and_confined():

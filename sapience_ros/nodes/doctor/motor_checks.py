@@ -63,7 +63,7 @@ def _joint_problems(robot: Robot, motors: Joints, survey: Survey) -> Iterator[Fi
         yield Finding("motors.joints", False, str(error))
     endless = {name for s in robot.sensors.values() if isinstance(s, JointState) for name in s.continuous}
     for name, joint in motors.joints.items():
-        texts = []
+        texts: list[str] = []
         if facts := described.get(name):
             texts += _disagreements(joint, motors, facts)
             if not facts.driven and name not in survey.controller(motors.topic).joints:
