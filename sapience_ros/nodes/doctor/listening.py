@@ -19,7 +19,7 @@ from sapience_ros.brain.errors import SapienceError
 from sapience_ros.nodes.doctor.survey import Controller, End, Heard, Survey
 from sapience_ros.nodes.messages import message_class
 
-DISCOVERY_S = 2.0
+DISCOVERY_S = 4.0  # a node whose first greeting is missed announces itself again within 3 s
 LISTEN_S = 3.0
 LATCHED = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
