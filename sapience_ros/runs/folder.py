@@ -28,6 +28,7 @@ from sapience_ros.brain.wiring import REGIONS
 from sapience_ros.runs.matching import Edit, reward_text
 
 KEPT_CHECKPOINTS = 3
+SLIGHT_RAD = 0.1
 
 
 def new_manifest(robot: Robot, seed: int) -> Manifest:
@@ -149,6 +150,12 @@ class RunFolder:
     def _fitted(self, checkpoint: Checkpoint, new: Manifest, place: Path, remedy: str) -> Checkpoint:
         old = checkpoint.manifest
         robot = self._robot_of(old)
+        zone = robot.safety.stop_zone if robot and not old.robot else None
+        if robot and zone and abs(zone.lidar_yaw) > SLIGHT_RAD and not robot.sensors[zone.sensor].hidden:
+            raise SapienceError(
+                f"the brain in {place} is from release 0.3.0, which did not turn its sectors by lidar_yaw, "
+                f"so it would see everything in the wrong direction; {remedy}"
+            )
         edit = Edit(robot, robot_of(new.robot)) if robot and new.robot else None
         if conflict := (edit.conflict() if edit else "") or self._conflict(old, new, robot):
             raise SapienceError(f"the brain in {place} does not fit: {conflict}. Undo that, or {remedy}")

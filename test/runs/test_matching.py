@@ -6,6 +6,7 @@ from pathlib import Path
 
 import gymnasium
 import pytest
+from helpers import write_robot
 
 from sapience_ros import Brain, SapienceError
 from sapience_ros.body.robot_file import load_robot, robot_of, shipped_robots
@@ -127,6 +128,18 @@ def test_a_renaming_loses_nothing_however_often_it_is_resumed(folder, changes):
 
 def test_a_reward_on_another_channel_is_a_new_reward(folder):
     assert start(folder, edited({"of: rear": "of: left"})).parts == {}
+
+
+def test_a_brain_of_0_3_0_whose_sectors_were_not_turned_by_lidar_yaw_is_refused(tmp_path):
+    zone = {"sensor": "scan", "radius_m": 0.1, "lidar_yaw": 1.57}
+    folder = RunFolder(tmp_path)
+    write_robot(tmp_path / "turned.yaml", safety={"stop_zone": zone})
+    manifest = start(folder, text := (tmp_path / "turned.yaml").read_text()).manifest
+    folder.save(Checkpoint(manifest, {}))
+    start(folder, text)
+    folder.save(Checkpoint(manifest.model_copy(update={"robot": {}}), {}))
+    with pytest.raises(SapienceError, match="did not turn its sectors"):
+        start(folder, text)
 
 
 def test_a_remote_part_must_fit_too(tmp_path):
