@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
+from functools import cache
 from typing import Literal
 
 import numpy as np
@@ -16,7 +16,7 @@ from sapience_ros.brain.shapes import SensorShape
 COMPRESSED_TYPE = "sensor_msgs/msg/CompressedImage"
 
 
-@lru_cache(maxsize=4)
+@cache
 def _numerals(count: int) -> list[str]:
     return list(map(str, range(count)))
 
@@ -42,7 +42,8 @@ class Image(Sensor):
         return {self.topic: COMPRESSED_TYPE if compressed else self.message_type}
 
     def channels(self) -> list[str]:
-        return _numerals(self.shape().size)
+        size = self.shape().size
+        return _numerals(1 << size.bit_length())[:size]
 
     def shape(self) -> SensorShape:
         return SensorShape(kind="image", shape=(self.height, self.width, 3 if self.colour else 1))
