@@ -8,13 +8,16 @@ from typing import Any
 
 from tqdm import trange
 
+from sapience_ros.body.robot import Robot
 from sapience_ros.body.robot_file import load_robot
 from sapience_ros.brain.brain import Brain
+from sapience_ros.brain.errors import SapienceError
 from sapience_ros.runs.folder import RunFolder, new_manifest
 from sapience_ros.worlds.drivers import DriverTask, random_driver, straight_driver
 from sapience_ros.worlds.tasks import GymTask, RobotTask, Task, make_gym
 
 LONGEST_ATTEMPT_TICKS = 5000
+PATIENCE_S = 30.0  # longer than the slowest simulated link
 
 
 @dataclass
@@ -45,6 +48,13 @@ def attempt(task: Task) -> Attempt:
     return result
 
 
+def require_playable(robot: Robot) -> None:
+    """Raise unless the built-in simulator gives each of a robot's sensors something usable."""
+    task = DriverTask(random_driver(0), robot, 0)
+    if all(task.tick()[0].fault for _ in range(round(PATIENCE_S * robot.rate_hz))):
+        raise SapienceError("; ".join(task.simulation.senses.notices(PATIENCE_S).values()))
+
+
 def judge(name: str, task: Task, attempts: int) -> dict[str, Any]:
     """Return one driver's figures."""
     results = [attempt(task) for _ in trange(attempts, unit="attempt", desc=name, leave=False)]
@@ -68,8 +78,9 @@ def evaluate(
     if folder.gym_file.exists():
         tasks = {"brain": GymTask(brain, make_gym(folder.gym_file.read_text().strip()), 10**9 + seed)}
     else:
-        robot = load_robot(folder.robot_file)
+        robot = load_robot(folder.robot_file, as_record=True)
         folder.resume(new_manifest(robot, seed))
+        require_playable(robot)
         tasks = {
             "brain": RobotTask(brain, robot, seed, fresh=True, gazebo=gazebo),
             "random": DriverTask(random_driver(seed), robot, seed),

@@ -40,7 +40,13 @@ Gazebo = Annotated[bool, typer.Option("--gazebo", help="Use Gazebo as the simula
 SimTime = Annotated[bool, typer.Option("--use-sim-time", help="Follow /clock.")]
 
 
-def _finish(folder: RunFolder, *, as_json: bool, evaluation: dict[str, dict[str, Any]] | None = None) -> None:
+def _finish(
+    folder: RunFolder,
+    *,
+    as_json: bool,
+    evaluation: dict[str, dict[str, Any]] | None = None,
+    bag: dict[str, Any] | None = None,
+) -> None:
     """Write the report and print the run's figures."""
     from sapience_ros.cli.evaluation import describe
     from sapience_ros.cli.report import write_report
@@ -49,7 +55,7 @@ def _finish(folder: RunFolder, *, as_json: bool, evaluation: dict[str, dict[str,
     write_report(folder, evaluation)
     figures = summary(folder)
     if as_json:
-        print(json.dumps(figures | ({"evaluation": evaluation} if evaluation else {})))
+        print(json.dumps(figures | {key: x for key, x in (("evaluation", evaluation), ("bag", bag)) if x}))
         return
     print(
         f"{figures['ticks']:,} ticks and {figures['attempts']} attempts; {figures['recent']}".removesuffix(
@@ -61,6 +67,10 @@ def _finish(folder: RunFolder, *, as_json: bool, evaluation: dict[str, dict[str,
     if evaluation:
         print(f"Fresh attempts, with learning frozen:\n{describe(evaluation)}")
     print(f"Checkpoint: {figures['checkpoint']}\nReport: {figures['report']}")
+    if bag:
+        from sapience_ros.worlds import bags
+
+        print(bags.describe(bag))
 
 
 @app.command()
@@ -150,7 +160,8 @@ def train(
     """Train in this process, with no ROS, as fast as it goes."""
     from sapience_ros.brain.brain import Brain
     from sapience_ros.cli import training
-    from sapience_ros.worlds.bags import Bag, BagTask
+    from sapience_ros.cli.evaluation import require_playable
+    from sapience_ros.worlds.bags import Bag, BagTask, require_usable
     from sapience_ros.worlds.simulation import world_class
     from sapience_ros.worlds.tasks import GymTask, RobotTask, make_gym
 
@@ -161,6 +172,7 @@ def train(
     folder = RunFolder(
         out or default_folder(robot or gym or "", simulated=bool(robot and not bag), namespace=namespace)
     )
+    account = None
     if robot is None:
         env = make_gym(gym or "")
         new = Brain.for_spaces(env.observation_space, env.action_space, seed).manifest()
@@ -169,25 +181,22 @@ def train(
             training.train(
                 folder, new, lambda brain: GymTask(brain, env, seed + brain.ticks), ticks or 10_000
             )
+    elif bag:
+        recording = Bag(bag, load_robot(robot), namespace)
+        require_usable(recording, ticks := min(ticks or recording.ticks, recording.ticks))
+        with folder.claimed():
+            folder.keep_robot(robot, new := new_manifest(recording.robot, seed))
+            task = training.train(folder, new, lambda brain: BagTask(brain, recording), ticks)
+        account = task.playback.figures()
     else:
-        body = load_robot(robot)
-        recording = Bag(bag, body, namespace) if bag else None
-        if recording is None:
-            world_class(body, gazebo=gazebo)
+        world_class(body := load_robot(robot), gazebo=gazebo)
+        require_playable(body)
         with folder.claimed():
             folder.keep_robot(robot, new := new_manifest(body, seed))
-            if recording:
-                training.train(
-                    folder,
-                    new,
-                    lambda brain: BagTask(brain, recording),
-                    min(ticks or recording.ticks, recording.ticks),
-                )
-            else:
-                training.train(
-                    folder, new, lambda brain: RobotTask(brain, body, seed, gazebo=gazebo), ticks or 10_000
-                )
-    _finish(folder, as_json=as_json)
+            training.train(
+                folder, new, lambda brain: RobotTask(brain, body, seed, gazebo=gazebo), ticks or 10_000
+            )
+    _finish(folder, as_json=as_json, bag=account)
 
 
 @app.command(name="eval")

@@ -16,9 +16,10 @@ from matplotlib.patches import Circle, Rectangle
 from sapience_ros.body.robot import Robot
 from sapience_ros.body.robot_file import load_robot
 from sapience_ros.brain.brain import Brain
-from sapience_ros.cli.evaluation import attempt
+from sapience_ros.brain.errors import SapienceError
+from sapience_ros.cli.evaluation import attempt, require_playable
 from sapience_ros.cli.training import summary
-from sapience_ros.runs.folder import RunFolder
+from sapience_ros.runs.folder import RunFolder, new_manifest
 from sapience_ros.runs.journal import ATTEMPTS, read_journal
 from sapience_ros.worlds import arena
 from sapience_ros.worlds.competence import RECENT
@@ -96,10 +97,17 @@ def _draw_paths(axes: Axes, title: str, brain: Brain, robot: Robot) -> None:
     axes.set(title=title, aspect="equal", xlabel="m", ylabel="m")
 
 
-def _paths(folder: RunFolder, robot: Robot) -> Figure:
+def _paths(folder: RunFolder) -> Figure | None:
+    """Return the paths, if the run names a simulator. Raise `SapienceError` if that cannot play the robot."""
+    if (
+        not folder.robot_file.exists()
+        or not (robot := load_robot(folder.robot_file, as_record=True)).simulator
+    ):
+        return None
+    trained = Brain.from_checkpoint(folder.resume(new_manifest(robot, 0)))
+    require_playable(robot)
     figure = Figure((11, 5.4), layout="constrained")
     before, after = figure.subplots(1, 2, sharex=True, sharey=True)
-    trained = Brain.from_checkpoint(folder.latest())
     trained.learning = False
     trained.set_goal(None)
     _draw_paths(before, "A new brain's first attempts", Brain(robot.shape(), robot.brain), robot)
@@ -131,7 +139,10 @@ def _regions(folder: RunFolder) -> Figure:
 def write_report(folder: RunFolder, evaluation: dict[str, dict[str, Any]] | None = None) -> None:
     """Write the folder's report."""
     rate_hz = folder.latest().manifest.shape.rate_hz
-    robot = load_robot(folder.robot_file) if folder.robot_file.exists() else None
+    try:
+        paths, no_paths = _paths(folder), ""
+    except SapienceError as error:
+        paths, no_paths = None, str(error)
     template = resources.files("sapience_ros.cli").joinpath("report.html").read_text("utf-8")
     page = jinja2.Template(template, autoescape=True).render(
         name=folder.path.resolve().name,
@@ -139,7 +150,8 @@ def write_report(folder: RunFolder, evaluation: dict[str, dict[str, Any]] | None
         summary=summary(folder),
         evaluation=evaluation,
         curve=_image(_learning_curve(folder)),
-        paths=_image(_paths(folder, robot)) if robot and robot.simulator else None,
+        paths=_image(paths) if paths else None,
+        no_paths=no_paths,
         regions=_image(_regions(folder)),
     )
     folder.report.write_text(page, "utf-8")

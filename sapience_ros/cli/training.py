@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import contextlib
 import signal
+import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from statistics import fmean
-from typing import Any
+from typing import Any, TypeVar
 
 from tqdm import tqdm
 
@@ -17,9 +18,11 @@ from sapience_ros.brain.warm_up import warm_up
 from sapience_ros.runs.folder import RunFolder
 from sapience_ros.runs.journal import ATTEMPTS, BLOCK_TICKS, Journal, Row, read_journal
 from sapience_ros.worlds.competence import RECENT, competent
-from sapience_ros.worlds.tasks import Task
+from sapience_ros.worlds.tasks import RobotTask, Task
 
 CHECKPOINT_S = 60.0
+
+AnyTask = TypeVar("AnyTask", bound=Task)
 
 
 def recent(attempts: Sequence[Row]) -> str:
@@ -71,20 +74,26 @@ def noting_signals() -> Iterator[list[int]]:
             signal.signal(number, handler)
 
 
-def train(folder: RunFolder, new: Manifest, make_task: Callable[[Brain], Task], ticks: int) -> None:
+def train(folder: RunFolder, new: Manifest, make_task: Callable[[Brain], AnyTask], ticks: int) -> AnyTask:
     """Train the brain in a claimed folder, or a new one, for some more ticks or until interrupted."""
     brain = Brain.from_checkpoint(folder.resume(new))
     brain.set_goal(None)
     task, journal, saved_s = make_task(brain), Journal(folder.journal), time.monotonic()
+    said: set[str] = set()
     warm_up()
     with noting_signals() as interrupts, tqdm(total=ticks, unit="tick", desc="learning") as bar:
-        for _ in range(ticks):
+        for tick in range(ticks):
             observation, executed = task.tick()
             executed.tick = observation.tick
             for topic, value in (brain.signals | {"executed": executed}).items():
                 journal.note(topic, value)
             if observation.ends_episode:
                 bar.set_postfix_str(recent(journal.attempts), refresh=False)
+            if observation.gap and isinstance(task, RobotTask):
+                for key, sentence in task.simulation.senses.notices(tick / new.shape.rate_hz).items():
+                    if key not in said:
+                        said.add(key)
+                        bar.write(sentence, file=sys.stderr)
             bar.update()
             if interrupts:
                 break
@@ -93,5 +102,6 @@ def train(folder: RunFolder, new: Manifest, make_task: Callable[[Brain], Task], 
                 try:
                     folder.save(brain.checkpoint())
                 except OSError as error:
-                    bar.write(f"could not save, so the last checkpoint stays: {error}")
+                    bar.write(f"could not save, so the last checkpoint stays: {error}", file=sys.stderr)
         folder.save(brain.checkpoint())
+    return task

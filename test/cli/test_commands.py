@@ -5,7 +5,8 @@ import sys
 import time
 
 import pytest
-from helpers import write_robot
+from helpers import document, write_robot
+from recorder import message, write_bag
 
 from sapience_ros import Brain
 from sapience_ros.cli.main import main
@@ -50,6 +51,52 @@ def test_the_report_shows_distance_and_coverage(sapience, tmp_path):
     assert f"drove {figures['travelled_m']} m" in (tmp_path / figures["report"]).read_text("utf-8")
 
 
+def half_silent_bag(path, joint):
+    state = {"name": [joint], "position": [0.0]}
+    states = [message(tick / 10, "joint_states", "sensor_msgs/JointState", **state) for tick in range(10)]
+    speeds = [message(tick / 10, "commands", "std_msgs/Float64MultiArray", data=[0.1]) for tick in range(21)]
+    return write_bag(path, states + speeds)
+
+
+@pytest.fixture
+def arm(tmp_path):
+    sensors = {"joints": {"type": "joint_state", "topic": "joint_states", "joints": ["a"]}}
+    motors = {
+        "type": "joints",
+        "topic": "commands",
+        "command": "velocity",
+        "joints": {"a": {"min": -1, "max": 1}},
+    }
+    return write_robot(tmp_path / "arm.yaml", "rrbot", sensors=sensors, motors=motors, reward={})
+
+
+def test_training_from_a_bag_ends_with_what_was_used_and_skipped(sapience, tmp_path, arm):
+    bag = half_silent_bag(tmp_path / "bag", "a")
+    assert sapience("train", arm, "--bag", bag).splitlines()[-3:-1] == [
+        "20 ticks of the bag: 12 used, 12 of them imitated, and 8 skipped",
+        "  7 skipped: sensor joints: nothing arrives on joint_states for 'a'",
+    ]
+
+
+def test_a_bag_with_no_usable_tick_fails_and_leaves_nothing(sapience, tmp_path, arm):
+    (line,) = sapience("train", arm, "--bag", half_silent_bag(tmp_path / "bag", "b")).splitlines()
+    assert "has no usable tick: 20 skipped: sensor joints" in line
+    assert not (tmp_path / "runs").exists()
+
+
+def test_a_robot_that_its_simulator_cannot_play_still_gets_a_report(sapience, tmp_path):
+    sensors = document("pendulum")["sensors"] | {"imu": {"type": "imu", "topic": "imu", "hidden": True}}
+    name = write_robot(tmp_path / "robot.yaml", "pendulum", sensors=sensors)
+    readings = (
+        ("imu", "sensor_msgs/Imu", {}),
+        ("joint_states", "sensor_msgs/JointState", {"name": ["pivot"], "position": [1], "velocity": [0]}),
+    )
+    messages = [message(t / 20, topic, kind, **fields) for t in range(9) for topic, kind, fields in readings]
+    figures = sapience("train", name, "--bag", write_bag(tmp_path / "bag", messages), "--json")
+    assert figures["bag"]["used"] == 7
+    assert "simulator has no sensor_msgs/msg/Imu on imu" in (tmp_path / figures["report"]).read_text("utf-8")
+
+
 def test_a_gymnasium_task(sapience):
     assert sapience("train", "--gym", "CartPole-v1", "--ticks", 200, "--json")["attempts"] > 1
     assert sapience("eval", "runs/CartPole-v1", "--attempts", 2, "--json")["brain"]["mean_return"] >= 8
@@ -62,6 +109,7 @@ def test_a_gymnasium_task(sapience):
         (["run", "robot.yaml"], "rate_hertz: unknown key"),
         (["train", "nothing"], "the shipped robots are arena"),
         (["train", "rrbot"], "needs a world"),
+        (["train", "typo.yaml"], "nothing arrives for 'pole'"),
         (["train"], "either ROBOT"),
         (["train", "--gym", "Nope-v0"], "Nope"),
         (["train", "arena", "--bag", "nowhere"], "cannot read the bag"),
@@ -71,6 +119,8 @@ def test_a_gymnasium_task(sapience):
 )
 def test_a_mistake_gets_one_line_and_leaves_nothing(sapience, tmp_path, arguments, message):
     write_robot(tmp_path / "robot.yaml", rate_hertz=10)
+    misnamed = document("pendulum")["sensors"]["joints"] | {"joints": ["pivot", "pole"]}
+    write_robot(tmp_path / "typo.yaml", "pendulum", sensors={"joints": misnamed})
     (line,) = sapience(*arguments).splitlines()
     assert message in line
     assert not (tmp_path / "runs").exists()

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from helpers import robot
+from recorder import play_bag
 from rosbags.rosbag2 import StoragePlugin
 
 from benchmarks.teaching import record_bag, taught, teach_from_a_bag, teach_live
@@ -49,7 +50,10 @@ def test_a_bad_bag_is_named(tmp_path):
         Bag(tmp_path / "bag", robot(), "/sapience")
 
 
-def test_a_recorded_turtlebot3_bag_trains(recordings):
-    brain, ticks = watch(recordings / "turtlebot3_bag/walking_bag", robot("turtlebot3"))
+def test_a_recorded_turtlebot3_bag_is_imitated_only_by_a_robot_that_needs_no_goal(recordings):
+    path, burger = recordings / "turtlebot3_bag/walking_bag", robot("turtlebot3")
+    figures = play_bag(path, burger)[1]
+    assert (figures["used"] > 150, figures["imitated"]) == (True, 0)
+    wanderer = robot("turtlebot3", sensors={"scan": burger.sensors["scan"].model_dump()}, reward={})
+    _, ticks = watch(path, wanderer)
     assert np.mean([done.source == Source.TELEOP for _, done in ticks]) > 0.8
-    assert brain.regions["serial_decision"].exploration.age > 150
