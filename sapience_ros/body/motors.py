@@ -219,18 +219,21 @@ class Scale:
         axes = motors.axes()
         self.low = np.array([axis.min for axis in axes])
         self.high = np.array([axis.max for axis in axes])
-        self.learned = self.high > self.low
+        self.learned, self._span = self.high > self.low, self.high - self.low
         self.lowest, self.highest = np.minimum(self.low, 0), np.maximum(self.high, 0)  # a stop included
         self.top = np.array([axis.top for axis in axes])
         self.acceleration = np.array([axis.acceleration or axis.top / DEFAULT_RAMP_S for axis in axes])
 
     def command(self, levels: ArrayLike) -> Doubles:
         """Return the command for some levels, which is always within the axes' limits."""
-        shares = np.zeros_like(self.low)
+        shares = np.zeros(len(self.low))
         shares[self.learned] = (np.asarray(levels, np.float64) + 1) / 2
-        return np.asarray((self.low + shares * (self.high - self.low)).clip(self.low, self.high))
+        return self._within(self.low + shares * self._span)
 
     def levels(self, command: Doubles) -> Doubles:
         """Return the levels nearest to a command."""
-        above_low = command.clip(self.low, self.high) - self.low
-        return np.asarray(2 * above_low[self.learned] / (self.high - self.low)[self.learned] - 1)
+        above_low = self._within(command) - self.low
+        return np.asarray(2 * above_low[self.learned] / self._span[self.learned] - 1)
+
+    def _within(self, command: Doubles) -> Doubles:
+        return np.asarray(np.minimum(np.maximum(command, self.low), self.high))  # quicker than `clip`

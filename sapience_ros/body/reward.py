@@ -65,15 +65,22 @@ class Steps:
 
     def __init__(self) -> None:
         self._largest, self._count = 0.0, 0
+        self._jump = 0.0  # the last step, if it was one
 
     def jumps(self, step: float) -> bool:
-        """Take one tick's change, and return whether it is far beyond the largest of the recent ones."""
+        """Take one tick's change, and return whether it is far beyond the largest of the recent ones.
+
+        A second such step in the same direction is no jump: the robot has sped up.
+        """
+        carries_on, self._jump = step * self._jump > 0, 0.0
         if not abs(step) > 0:
             return False
         self._count += 1
-        jumped = self._count > self.ENOUGH and abs(step) > self.FACTOR * self._largest
-        self._largest = 1.5 * self._largest if jumped else max(abs(step), self.FORGETTING * self._largest)
-        return jumped
+        if self._count > self.ENOUGH and abs(step) > self.FACTOR * self._largest and not carries_on:
+            self._largest, self._jump = 1.5 * self._largest, step
+        else:
+            self._largest = max(abs(step), self.FORGETTING * self._largest)
+        return bool(self._jump)
 
 
 class Joystick(Strict):

@@ -71,6 +71,14 @@ def test_a_target_that_jumps_in_any_sensor_is_no_progress():
     assert "offset jumped" in body.said()
 
 
+def test_a_robot_that_sets_off_after_a_long_rest_loses_one_tick_at_most():
+    body, gaps = Body(robot("reacher", sensors={"offset": document("reacher")["sensors"]["offset"]})), 0
+    for tick in range(70):
+        body.tick(target_offset=Record(x=0.8 + tick % 2 * 1e-6 - max(tick - 50, 0) / 100, y=0.0))
+        gaps += tick and body.seen.gap
+    assert gaps <= 1
+
+
 @pytest.mark.parametrize(("bad", "why"), [(goal(1, 1, "map"), "'map'"), (goal(math.nan), "not finite")])
 @pytest.mark.parametrize("first", [{}, {"goal_pose": goal(3)}], ids=["roaming", "with a goal"])
 def test_an_unusable_goal_is_refused_and_the_robot_carries_on(first, bad, why):

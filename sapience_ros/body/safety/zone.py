@@ -118,7 +118,8 @@ class ZoneGuard(Guard):
 
     def _stopping_s(self, command: Doubles, now_s: float) -> float:
         """Return the time at a command's speed that covers the way from the scan to a standstill."""
-        braking_s = max(abs(command[0]) / self._braking[0], abs(command[1]) / self._braking[1])
+        speed, turning = command.tolist()
+        braking_s = max(abs(speed) / self._braking[0], abs(turning) / self._braking[1])
         age_s = round(max(self.reading.age_s(now_s), 0), 3)
         return float(SAFETY_FACTOR * (age_s + self.period_s + braking_s / 2))
 
@@ -127,8 +128,10 @@ class ZoneGuard(Guard):
         scan: Scan = self.reading.memory["scan"]
         lidar = scan.beams.origin
         chosen = scan.ranges <= max(self.reach_m + abs(lidar) + beyond_m, scan.least)
+        if not np.count_nonzero(chosen):
+            return np.empty(0, complex)
         points = scan.points(chosen)
-        if not points.size or not (too_near := scan.ranges <= scan.least).any():
+        if not (too_near := scan.ranges <= scan.least).any():
             return points
         # What is too near to measure may be touching the rim, so it is put there too, along its ray.
         lengths = np.linspace(0, self.reach_m + abs(lidar), RIM_STEPS)

@@ -39,8 +39,8 @@ class LaserScan(Sensor):
         if scan.beams.origin:
             headings, ranges, ended = headings.copy(), ranges.copy(), np.isfinite(ranges)
             points = scan.points(ended)
-            headings[ended], ranges[ended] = np.angle(points), np.abs(points)
-        sectors = (headings % math.tau * (self.sectors / math.tau)).astype(int) % self.sectors
+            headings[ended], ranges[ended] = np.angle(points) % math.tau, np.abs(points)
+        sectors = (headings * (self.sectors / math.tau)).astype(int) % self.sectors
         nearness = np.full(self.sectors, np.nan)
         np.fmax.at(nearness, sectors, 1 / np.maximum(ranges, NEAREST_M))
         return nearness

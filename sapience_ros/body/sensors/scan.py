@@ -32,7 +32,7 @@ class Beams(NamedTuple):
     """The directions of a lidar's rays, in the base's frame."""
 
     origin: complex
-    headings: Doubles
+    headings: Doubles  # from 0 to 2π
     rays: Points  # of length 1
     step: float
 
@@ -54,7 +54,7 @@ class Scan(NamedTuple):
 def beams_of(mount: Mount, count: int, first: float, step: float) -> Beams:
     """Return the rays of a lidar on a mount."""
     headings = mount.headings(first + step * np.arange(count))
-    return Beams(complex(mount.x_m, mount.y_m), headings, np.exp(1j * headings), abs(step))
+    return Beams(complex(mount.x_m, mount.y_m), headings % math.tau, np.exp(1j * headings), abs(step))
 
 
 def distances(ranges: Doubles, least: float, most: float) -> Doubles:
@@ -146,7 +146,7 @@ def _doubt_vanished_walls(scan: Scan, last: Scan | None, memory: Memory) -> None
 
 
 def _bins(scan: Scan) -> NDArray[np.int64]:
-    return (scan.beams.headings % math.tau * (BINS / math.tau)).astype(np.int64) % BINS
+    return (scan.beams.headings * (BINS / math.tau)).astype(np.int64) % BINS
 
 
 def _marked(bins: NDArray[np.int64]) -> Mask:
