@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
@@ -10,9 +11,10 @@ from sapience_ros.brain.checkpoint.format import Manifest
 from sapience_ros.brain.contentment import Contentment
 from sapience_ros.brain.errors import SapienceError
 from sapience_ros.nodes.base import SapienceNode
-from sapience_ros.runs.assembly import assemble, clear_parts
+from sapience_ros.runs.assembly import PATIENCE_S, assemble, clear_parts
 
 PROMISE_S = 1.5  # a region that has not promised its part by then is absent
+FAILURE = "could not save, so the last checkpoint stays: {}"
 
 
 class Checkpointer:
@@ -60,16 +62,24 @@ class Checkpointer:
                 self.node.get_logger().info(f"saved {self._writing.result()}")
                 self.failed = ""
             except (OSError, SapienceError) as error:
-                self.failed = f"could not save, so the last checkpoint stays: {error}"
+                self.failed = FAILURE.format(error)
             self._writing = None
         if self.failed:
             self.node.explain({"checkpoint": self.failed})
         if self._writing or self._flagged_s is None:
             return
-        if (
-            self._promised >= set(self.node.options.local_regions())
-            or time.monotonic() > self._flagged_s + PROMISE_S
-        ):
-            self._flagged_s = None
-            if self._promised:
-                self._writing = self._writer.submit(assemble, self.node.folder, self.manifest, self._promised)
+        waited_s, folder = time.monotonic() - self._flagged_s, self.node.folder
+        if not self._promised >= set(self.node.options.local_regions()) and waited_s < PROMISE_S:
+            return
+        # The parts are waited for here, so that the last tick's save can replace one that will never be whole.
+        ending = f".{self.manifest.ticks - 1}.npz"
+        missing = sorted(name for name in self._promised if not any(folder.parts.glob(f"{name}*{ending}")))
+        if missing and not os.access(folder.parts if folder.parts.exists() else folder.path, os.W_OK):
+            self.failed = FAILURE.format(f"{folder.path} cannot be written")
+        elif missing and waited_s < PATIENCE_S:
+            return
+        elif missing:
+            self.failed = FAILURE.format(f"no part came from {', '.join(missing)}")
+        elif self._promised:
+            self._writing = self._writer.submit(assemble, folder, self.manifest, self._promised)
+        self._flagged_s = None

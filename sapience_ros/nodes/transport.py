@@ -6,9 +6,10 @@ A process that freezes while it holds one of that transport's locks blocks whoev
 
 from __future__ import annotations
 
-import os
+import atexit
 import re
 import socket
+import tempfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from xml.etree import ElementTree
@@ -62,9 +63,10 @@ def _profile_with(peers: Iterable[str]) -> str:
         known.append(
             ElementTree.fromstring(f"<locator><udpv4><address>{address}</address></udpv4></locator>")
         )
-    file = os.memfd_create("profile")
-    os.write(file, ElementTree.tostring(profile))
-    return f"/proc/self/fd/{file}"
+    with tempfile.NamedTemporaryFile(prefix="sapience-", suffix=".xml", delete=False) as file:
+        file.write(ElementTree.tostring(profile))
+    atexit.register(Path(file.name).unlink, missing_ok=True)
+    return file.name
 
 
 def confined(environment: Mapping[str, str]) -> bool:
