@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from rclpy.duration import Duration
 
 from sapience_ros.body.reflex import Reflex
@@ -19,8 +21,8 @@ class MotorPort:
     Every message is the `Reflex`'s own, so nothing passes by its limits.
     """
 
-    def __init__(self, node: SapienceNode) -> None:
-        self.node = node
+    def __init__(self, node: SapienceNode, now_s: Callable[[], float]) -> None:
+        self.node, self.now_s = node, now_s
         self.reflex = Reflex(node.robot, node.sizes)
         self.kind = message_class(node.robot.motors.message_type())
         self.publisher = node.create_publisher(self.kind, node.robot_topic(node.robot.motors.topic), 1)
@@ -30,7 +32,7 @@ class MotorPort:
 
     def publish(self) -> None:
         """Send the command, stamped now on the node's clock if its type has a stamp."""
-        if (record := self.reflex.message()) is not None:
+        if (record := self.reflex.message(self.now_s())) is not None:
             message = fill(self.kind(), record)
             # A trajectory keeps its zero stamp, which means "start now" on any clock.
             if hasattr(record, "header"):

@@ -11,7 +11,7 @@ from rclpy.parameter import Parameter
 from std_msgs.msg import Float32
 
 from sapience_ros.body.sensors import Message
-from sapience_ros.brain.priority import HALT, usable
+from sapience_ros.brain.priority import usable
 from sapience_ros.brain.signals import MotorCommand, Observation, Signal, Source
 from sapience_ros.brain.wiring import BIDS, Input, written_by
 from sapience_ros.nodes.arming import NOBODY, Arming, Tag
@@ -25,6 +25,7 @@ from sapience_ros.nodes.teleop import listen_for_teleop
 from sapience_ros.nodes.wire import Flag, Header
 
 ENDING = "the run is ending"
+NAMED_BY_THE_NODES = {"emergency", "disarmed", "fault"}  # which know more of these than the body does
 PARTING_STOPS = 3  # a best-effort subscriber may lose one
 
 
@@ -38,7 +39,7 @@ class ReflexNode(SapienceNode):
             self.set_parameters([Parameter("use_sim_time", value=False)])
         self.claim = ClaimPort(self, self._disarm)
         self.arming = Arming(self.run, self.folder.emergency_stop, at_start=self.options.armed)
-        self.port = MotorPort(self)
+        self.port = MotorPort(self, self._now_s)
         self.reflex = self.port.reflex
         expected = {topic for region in self.options.regions() for topic in written_by(region)}
         self.inbox = Inbox(self.sizes, BIDS.values(), expected, 0)
@@ -46,7 +47,9 @@ class ReflexNode(SapienceNode):
         self.header = Header(-1)
         self.began_s = -math.inf
         self._stops_owed = 0  # while there are any, the robot is ours to stop; after that it is left alone
-        self._scans = 0
+        self._topics = {sensor.topic: sensor.message_type for sensor in self.robot.guarding_sensors()}
+        self._early: dict[str, tuple[Message, str] | None] = {}  # in lockstep, until their tick is known
+        self._missing = ""
         self._has_goal = False
         self._set_deadline = self.alarm(partial(self._act, overdue=True))
         self._set_watchdog = self.alarm(self._on_silence)
@@ -57,8 +60,7 @@ class ReflexNode(SapienceNode):
         self.read("observation", self._on_observation)
         for topic in BIDS.values():
             self.read(topic, partial(self._on_bid, topic))
-        topics = {sensor.topic: sensor.message_type for sensor in self.robot.guarding_sensors()}
-        listen_to_sensors(self, topics, self._on_sensor, self.reflex.receive_transforms)
+        listen_to_sensors(self, self._topics, self._on_sensor, self.reflex.receive_transforms)
         listen_for_teleop(self, lambda command: self.reflex.teleop(command, self._now_s()))
         self.services_port = ArmingPort(self, self.arming, self._stop, self._tell_senses)
 
@@ -81,9 +83,18 @@ class ReflexNode(SapienceNode):
             self.announce("ready", 0)
         if (ticking or self.arming.emergency) and self.arming.why != ENDING:
             self.explain(self.services_port.notices())
-        if self.settled() and not self.options.lockstep:
-            silent = {"ticks": "no ticks come from senses, so the robot cannot move"}
-            self.explain(self.reflex.notices(self._now_s()) if ticking else silent)
+        if not self.settled() or self.options.lockstep:
+            return
+        if ticking:
+            notices = self.reflex.notices(self._now_s())
+            self.explain({key: text for key, text in notices.items() if key not in NAMED_BY_THE_NODES})
+        else:
+            self.explain({"ticks": "no ticks come from senses, so the robot cannot move"})
+
+    def evidence(self, key: str) -> str:
+        if key == "halt":
+            return f"; call {self.resolve_service_name('goal/clear')} to go on"
+        return f": {self._missing}" if key == "no_bid" else super().evidence(key)
 
     def leave(self) -> None:
         super().leave()
@@ -137,12 +148,12 @@ class ReflexNode(SapienceNode):
         self._act()
 
     def _on_sensor(self, topic: str, message: Message, publisher: str) -> None:
-        if self.arming.senses == NOBODY and not (self._wall_time or self.options.lockstep):
-            return  # the simulated time is not known yet
-        self.reflex.receive(topic, message, self._now_s(), publisher)
-        self._scans += 1
-        if self.arming.armed and not self.options.lockstep and self.reflex.react(self._now_s()):
-            self.port.publish()
+        if self.options.lockstep:
+            self._early[topic] = message, publisher
+        elif self._wall_time or self.arming.senses != NOBODY:  # or else the simulated time is not known yet
+            self.reflex.receive(topic, message, self._now_s(), publisher)
+            if self.arming.armed and self.reflex.react(self._now_s()):
+                self.port.publish()
         self._act()
 
     def _bids(self, *, overdue: bool) -> dict[Source, MotorCommand] | None:
@@ -163,28 +174,29 @@ class ReflexNode(SapienceNode):
         observation = self.pending
         if observation is None:
             return
-        if self.options.lockstep and not overdue:
-            if self._scans < len(self.reflex.guards):
-                return
-            for guard in self.reflex.guards:  # the scan may have come before the tick's stamp was known
-                guard.heard_s = self.header.stamp_s
-        observation.armed = bool(observation.armed) and self.arming.armed and self.claim.held
-        self.reflex.emergency = self.arming.emergency
-        age_s = self._now_s() - self.header.stamp_s if self._wall_time else time.monotonic() - self.began_s
-        if age_s > silence_s(self.period_s) and not self.options.lockstep:  # as after a freeze
-            observation.fault = True
+        if self.options.lockstep and not overdue and len(self._early) < len(self._topics):
+            return
+        now_s = self._now_s()
+        for topic, reading in self._early.items():
+            if reading:
+                self.reflex.receive(topic, reading[0], now_s, reading[1])
+        self._early = dict.fromkeys(self._early)
+        age_s = now_s - self.header.stamp_s if self._wall_time else time.monotonic() - self.began_s
+        if late := age_s > silence_s(self.period_s) and not self.options.lockstep:  # as after a freeze
             self.explain({"backlog": "a tick reached reflex too late to act on, so the robot was stopped"})
-        overridden = self.reflex.overrides(observation, self._now_s())
+        self.reflex.emergency = self.arming.emergency or late
+        allowed = self.arming.armed and self.claim.held and self.leaving_since_s == math.inf
+        observation.armed = bool(observation.armed) and allowed
+        overridden = self.reflex.overrides(observation, now_s)
         bids = {} if overridden else self._bids(overdue=overdue)
         if bids is None:
             return
-        self.pending, self._scans = None, 0
+        self.pending, self._early = None, {}
         self._set_deadline(None)
-        observation.fault = observation.fault or self.leaving_since_s < math.inf
-        executed = self.reflex.act(observation, bids, self._now_s())
+        executed = self.reflex.act(observation, bids, now_s)
         self._send_command(armed=bool(observation.armed))
         if executed.source == Source.STOP and not overridden:
-            self.explain({"bids": self._why_no_command(bids)})
+            self._missing = self._who_is_missing(bids)
         self._latency.publish(Float32(data=(latency_s := time.monotonic() - self.began_s)))
         self.health.step(self.header.tick, latency_s)
         self.health.missed += overdue
@@ -204,14 +216,9 @@ class ReflexNode(SapienceNode):
             self._stops_owed = 0
         elif self._stops_owed and not self.arming.emergency and self.port.publisher.get_subscription_count():
             self._stops_owed -= 1
-        if not armed and self.reflex.joints:  # someone else may move the joints now
-            self.reflex.joints.target = None
 
-    def _why_no_command(self, bids: dict[Source, MotorCommand]) -> str:
-        if (goal := bids.get(Source.GOAL)) and goal.active == HALT:
-            return f"a goal holds the robot still; call {self.resolve_service_name('goal/clear')} to go on"
-        if not goal and self._has_goal:
-            return "the robot is stopped: behavior_memory fell silent while it had a goal"
-        if Source.DELIBERATE not in bids:
-            return "the robot is stopped: no command came from belief_network in time, and no habit stood in"
-        return "the robot is stopped: no choice came from serial_decision in time, and no habit stood in"
+    def _who_is_missing(self, bids: dict[Source, MotorCommand]) -> str:
+        if self._has_goal and Source.GOAL not in bids:
+            return "behavior_memory fell silent while it had a goal"
+        silent = "serial_decision" if Source.DELIBERATE in bids else "belief_network"
+        return f"nothing comes from {silent}, and no habit stands in"

@@ -9,13 +9,14 @@ import time
 from std_srvs.srv import Trigger
 
 from sapience_ros.body.senses import Senses
-from sapience_ros.body.sensors import Message
+from sapience_ros.body.sensors import Message, stamp_s
 from sapience_ros.brain.errors import SapienceError
 from sapience_ros.brain.signals import Done, Executed
 from sapience_ros.nodes.arming import Follower, Tag
 from sapience_ros.nodes.base import SapienceNode
 from sapience_ros.nodes.checkpointer import Checkpointer
 from sapience_ros.nodes.claim_port import ClaimPort
+from sapience_ros.nodes.clocks import Stamps, offset_problem
 from sapience_ros.nodes.feedback import listen_for_reward
 from sapience_ros.nodes.inspection import clock_problem, why_silent
 from sapience_ros.nodes.motor_port import MotorPort
@@ -46,7 +47,8 @@ class SensesNode(SapienceNode):
         self.checkpointer = Checkpointer(self, manifest)
         self.switches = Switches(self, manifest.contentment)
         self.arming = Follower(self.run, at_start=self.options.armed, respawned=self.switches.respawned)
-        self.port = MotorPort(self)
+        self.port = MotorPort(self, self._now_s)
+        self.stamps = Stamps()
         self.teleop = TeleopRelay(self)
         self.pulse = Pulse(self.options.regions(), self.period_s, time.monotonic())
         self.executed = Executed(self.sizes)
@@ -54,6 +56,7 @@ class SensesNode(SapienceNode):
         self.awaited = {"reflex", *self.options.local_regions()}
         self.started = self.ended = False
         self._armed_tick = -math.inf  # the last tick that was
+        self._streams = {sensor.heartbeat() for sensor in self.robot.sensors.values() if sensor.timeout_s}
         self._fresh: set[str] = set()
         self._set_watchdog = self.alarm(self._on_reflex_silent)
 
@@ -143,8 +146,8 @@ class SensesNode(SapienceNode):
         return needed
 
     def _check_the_graph(self) -> None:
-        sim_time = self.get_parameter("use_sim_time").value
-        notices = self.pulse.notices(self._now_s(), time.monotonic())
+        now_s, sim_time = self._now_s(), self.get_parameter("use_sim_time").value
+        notices, ages_s = self.pulse.notices(now_s, time.monotonic()), self.stamps.take()
         if not self.settled() or self.ended:
             return
         for key, text in notices.items():
@@ -153,14 +156,10 @@ class SensesNode(SapienceNode):
         for problem in self.port.problems():
             self.warn(problem)
         if "clock" not in notices and getattr(self.robot.motors, "stamped", False):  # the clocks must agree
-            for reading in self.senses.readings.values():
-                sent_s = reading.stamp_s and reading.stamp_s + self._now_s() - reading.heard_s
-                if math.isfinite(sent_s) and (
-                    problem := clock_problem(
-                        reading.sensor.heartbeat(), sent_s, self._now_s(), sim_time=sim_time
-                    )
-                ):
-                    self.warn(problem)
+            for topic, age_s in ages_s.items():
+                other_clock = clock_problem(topic, now_s - age_s, now_s, sim_time=sim_time)
+                if problem := other_clock or offset_problem(topic, age_s):
+                    self.health.warn(problem, f"stamps:{topic}")
 
     def _on_ready(self, done: Done, header: Header | None) -> None:
         if header and 0 <= done.node < len(NODES):
@@ -169,7 +168,9 @@ class SensesNode(SapienceNode):
             self.checkpointer.promise(NODES[int(done.node)], header.tick)
 
     def _on_sensor(self, topic: str, message: Message, publisher: str) -> None:
-        self.senses.receive(topic, message, self._now_s(), publisher)
+        self.senses.receive(topic, message, now_s := self._now_s(), publisher)
+        if topic in self._streams:
+            self.stamps.note(topic, stamp_s(message), now_s)
         self._fresh.add(topic)
         self._step_if_ready()
 

@@ -86,7 +86,7 @@ def seconds(stamp):
 class Probe(Node):
     """Listens to a graph, calls its services, and can play the robot."""
 
-    def __init__(self, domain):
+    def __init__(self, domain, name="probe"):
         context = rclpy.Context()
         rclpy.init(
             args=[],
@@ -94,7 +94,7 @@ class Probe(Node):
             domain_id=domain,
             signal_handler_options=SignalHandlerOptions.NO,
         )
-        super().__init__("probe", context=context)
+        super().__init__(name, context=context)
         self.spinner, self.open = SingleThreadedExecutor(context=context), True
         self.spinner.add_node(self)
         self.thread = threading.Thread(target=self.spin)

@@ -1,5 +1,6 @@
 """The graph in real time. `benchmarks.faults` times its stops by the wall clock."""
 
+import contextlib
 import math
 import os
 import resource
@@ -10,7 +11,7 @@ from types import SimpleNamespace as Record
 
 import numpy as np
 import pytest
-from graph.probe import Log, moving, sapience, seconds, soon, stopped, until
+from graph.probe import Log, Probe, moving, sapience, seconds, soon, stopped, until
 from helpers import document, header, robot, write_robot
 from std_srvs.srv import SetBool, Trigger
 
@@ -91,18 +92,19 @@ def test_a_full_disk_keeps_the_last_checkpoint_and_the_robot_running(probe, tmp_
         until(lambda: folder.ticks() > ticks)
 
 
-def test_a_stranger_with_no_header_can_stand_in_for_a_region(probe, tmp_path):
+def test_a_stranger_with_no_header_can_stand_in_for_a_region(probe, tmp_path, capfd):
     probe.stand_still(ARENA)
-    commands = probe.commands(ARENA)
+    commands, log = probe.commands(ARENA), Log(probe, capfd)
     with start(tmp_path, armed=True, without="serial_decision"):
         soon(commands, stopped, count=5)
+        log.names("reflex", "nothing comes from serial_decision", time.time())
         probe.send("/sapience/choice", [1.0, 0, 0, 0, 1, -1, 0, 1, -1, 0])
         soon(commands, lambda command: np.allclose(command, [0.22, -1.5], atol=0.01), count=3)
 
 
 def test_on_simulated_time_a_silent_sensor_stops_the_robot_within_its_timeout(probe, tmp_path, capfd):
     name = write_robot(tmp_path / "robot.yaml", motors=document()["motors"] | {"stamped": True})
-    clock, log = Record(now_s=1000.0, running=True, scans_until_s=math.inf), Log(probe, capfd)
+    clock, log = Record(now_s=1000.0, running=True, ahead_s=0, scans_until_s=math.inf), Log(probe, capfd)
     ticks, executed = probe.headers("executed", ARENA), probe.signals(ARENA, "executed")
     seen, readings = probe.signals(ARENA, "observation"), build_world(ARENA, 0).readings()
     kinds = {topic: message_class(kind) for topic, kind in ARENA.subscriptions().items()}
@@ -114,7 +116,7 @@ def test_on_simulated_time_a_silent_sensor_stops_the_robot_within_its_timeout(pr
         for topic, outlet in outlets.items():
             if clock.running and (topic != "scan" or clock.now_s <= clock.scans_until_s):
                 if hasattr(message := fill(kinds[topic](), readings[topic]), "header"):
-                    fill(message.header.stamp, stamp)
+                    fill(message.header.stamp, header(clock.now_s + clock.ahead_s).stamp)
                 outlet.publish(message)
         return Record(clock=stamp)
 
@@ -142,13 +144,16 @@ def test_on_simulated_time_a_silent_sensor_stops_the_robot_within_its_timeout(pr
         soon(seen, lambda signal: not signal.gap, count=3)
         assert any(signal.gap for signal in seen[before:])
 
+        clock.ahead_s = 0.7
+        log.names("senses", "ahead of this computer's clock")
         clock.running = False
         graph.processes[tuple(options.regions())].kill()
         log.names("senses", "is the simulator paused?")
         log.names("senses", "so not learning: " + ", ".join(options.regions()))
 
 
-def test_position_joints_keep_their_last_target_when_reflex_freezes(probe, tmp_path):
+def test_an_arm_holds_when_reflex_freezes_or_a_second_publisher_comes(probe, tmp_path, capfd):
+    log = Log(probe, capfd)
     probe.repeat(
         "/joint_states",
         "sensor_msgs/msg/JointState",
@@ -161,7 +166,12 @@ def test_position_joints_keep_their_last_target_when_reflex_freezes(probe, tmp_p
         graph.processes["reflex",].send_signal(signal.SIGSTOP)
         soon(seen, lambda signal: signal.gap, count=8)
         assert commands[-1][0] > 0.81
-    assert np.abs(np.array(commands) - [0.7, -0.4]).max() <= 0.15 + 1e-9
+        graph.processes["reflex",].send_signal(signal.SIGCONT)
+        with contextlib.closing(Probe(probe.context.get_domain_id(), "impostor")) as other:
+            zeros = Record(name=["joint1", "joint2"], position=[0.0, 0.0])
+            other.repeat("/joint_states", "sensor_msgs/msg/JointState", lambda: zeros)
+            log.names("reflex", "its publishers are impostor, probe")
+    assert np.abs(np.diff([[0.7, -0.4], *commands], axis=0)).max() <= 0.05 + 1e-9
 
 
 @pytest.mark.parametrize(

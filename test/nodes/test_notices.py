@@ -1,3 +1,4 @@
+from sapience_ros.nodes.clocks import Stamps, offset_problem
 from sapience_ros.nodes.notices import Notices
 from sapience_ros.nodes.pulse import Pulse
 
@@ -16,6 +17,17 @@ def test_a_new_cause_under_an_old_key_is_logged_within_five_seconds():
     texts = ["joint1 is NaN"] + ["joint2 is NaN"] * 4
     logged = [text for second, text in enumerate(texts) if notices.put("joints", text, second)]
     assert logged == texts[:2]
+
+
+def test_stamps_are_judged_by_each_topic_s_freshest():
+    stamps = Stamps()
+    for now_s, delay_s in ((100, 0.9), (101, 0.2)):
+        stamps.note("scan", now_s - delay_s, now_s)
+        stamps.note("odom", now_s - 0.7, now_s)
+        stamps.note("bumper", 0, now_s)
+    problems = {topic: offset_problem(topic, age_s)[:28] for topic, age_s in stamps.take().items()}
+    assert problems == {"scan": "", "odom": "odom is stamped 0.7 s behind"}
+    assert stamps.take() == {}
 
 
 def test_a_silent_region_is_named_within_three_seconds():
