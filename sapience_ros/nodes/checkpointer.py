@@ -71,7 +71,7 @@ class Checkpointer:
         waited_s, folder = time.monotonic() - self._flagged_s, self.node.folder
         if not self._promised >= set(self.node.options.local_regions()) and waited_s < PROMISE_S:
             return
-        # The parts are waited for here, so that the last tick's save can replace one that will never be whole.
+        # Waiting here, and not in the writer, lets the last save replace one that will never be whole.
         ending = f".{self.manifest.ticks - 1}.npz"
         missing = sorted(name for name in self._promised if not any(folder.parts.glob(f"{name}*{ending}")))
         if missing and not os.access(folder.parts if folder.parts.exists() else folder.path, os.W_OK):

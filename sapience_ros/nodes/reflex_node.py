@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import time
+from collections import deque
 from functools import partial
 from typing import cast
 
@@ -48,7 +49,8 @@ class ReflexNode(SapienceNode):
         self.began_s = -math.inf
         self._stops_owed = 0  # while there are any, the robot is ours to stop; after that it is left alone
         self._topics = {sensor.topic: sensor.message_type for sensor in self.robot.guarding_sensors()}
-        self._early: dict[str, tuple[Message, str] | None] = {}  # in lockstep, until their tick is known
+        self._unread: deque[tuple[str, Message, str]] = deque()  # in lockstep, until their tick is known
+        self._fresh: set[str] = set()
         self._missing = ""
         self._has_goal = False
         self._set_deadline = self.alarm(partial(self._act, overdue=True))
@@ -94,7 +96,7 @@ class ReflexNode(SapienceNode):
     def evidence(self, key: str) -> str:
         if key == "halt":
             return f"; call {self.resolve_service_name('goal/clear')} to go on"
-        return f": {self._missing}" if key == "no_bid" else super().evidence(key)
+        return f": {self._missing}" if key == "bids" else super().evidence(key)
 
     def leave(self) -> None:
         super().leave()
@@ -149,7 +151,8 @@ class ReflexNode(SapienceNode):
 
     def _on_sensor(self, topic: str, message: Message, publisher: str) -> None:
         if self.options.lockstep:
-            self._early[topic] = message, publisher
+            self._unread.append((topic, message, publisher))
+            self._fresh.add(topic)
         elif self._wall_time or self.arming.senses != NOBODY:  # or else the simulated time is not known yet
             self.reflex.receive(topic, message, self._now_s(), publisher)
             if self.arming.armed and self.reflex.react(self._now_s()):
@@ -174,13 +177,12 @@ class ReflexNode(SapienceNode):
         observation = self.pending
         if observation is None:
             return
-        if self.options.lockstep and not overdue and len(self._early) < len(self._topics):
+        if self.options.lockstep and not overdue and len(self._fresh) < len(self._topics):
             return
         now_s = self._now_s()
-        for topic, reading in self._early.items():
-            if reading:
-                self.reflex.receive(topic, reading[0], now_s, reading[1])
-        self._early = dict.fromkeys(self._early)
+        while self._unread:
+            topic, message, publisher = self._unread.popleft()
+            self.reflex.receive(topic, message, now_s, publisher)
         age_s = now_s - self.header.stamp_s if self._wall_time else time.monotonic() - self.began_s
         if late := age_s > silence_s(self.period_s) and not self.options.lockstep:  # as after a freeze
             self.explain({"backlog": "a tick reached reflex too late to act on, so the robot was stopped"})
@@ -191,7 +193,7 @@ class ReflexNode(SapienceNode):
         bids = {} if overridden else self._bids(overdue=overdue)
         if bids is None:
             return
-        self.pending, self._early = None, {}
+        self.pending, self._fresh = None, set()
         self._set_deadline(None)
         executed = self.reflex.act(observation, bids, now_s)
         self._send_command(armed=bool(observation.armed))

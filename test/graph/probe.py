@@ -1,4 +1,5 @@
 import itertools
+import os
 import subprocess
 import sys
 import threading
@@ -55,15 +56,13 @@ def sapience(*arguments, **options):
 
 
 class Log:
-    """What the nodes say, on their standard error and in their diagnostics."""
+    """What the nodes say, on their standard error and in their diagnostics. It needs `capfd` to be on."""
 
-    def __init__(self, probe, capfd):
-        self.capfd, self.lines = capfd, ""
+    def __init__(self, probe):
         self.reports = probe.hear("/diagnostics", "diagnostic_msgs/msg/DiagnosticArray")
 
     def text(self):
-        self.lines += self.capfd.readouterr().err
-        return self.lines
+        return os.pread(2, 2**24, 0).decode()  # `readouterr` would lose a line that is being written
 
     def names(self, node, words, since_s=None):
         """Wait until a node says some words. From a time, it has five of its reports, one a second."""

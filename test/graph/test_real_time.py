@@ -6,7 +6,6 @@ import os
 import resource
 import signal
 import time
-from pathlib import Path
 from types import SimpleNamespace as Record
 
 import numpy as np
@@ -33,9 +32,10 @@ def start(tmp_path, name="arena", namespace="/sapience", sim_time=False, **optio
 
 def test_arming_teleop_buttons_and_services(probe, tmp_path, capfd):
     probe.stand_still(ARENA, "/robot1", hz=5)
-    log, others = Log(probe, capfd), probe.commands(ARENA)
+    log, others = Log(probe), probe.commands(ARENA)
     seen, executed = (probe.signals(ARENA, topic, "/robot1") for topic in ("observation", "executed"))
-    with start(tmp_path, namespace="/robot1"):
+    name = write_robot(tmp_path / "robot.yaml", reward={"topic": "score", "joystick": {}, "button_reward": 5})
+    with start(tmp_path, name, "/robot1"):
         log.names("senses", "nobody listens on /robot1/cmd_vel")
         log.names("reflex", "disarmed, since it starts so")
         commands = probe.commands(ARENA, "/robot1")
@@ -43,6 +43,15 @@ def test_arming_teleop_buttons_and_services(probe, tmp_path, capfd):
         assert commands == []
         probe.call("/robot1/arm", SetBool, data=True)
         soon(commands, moving)
+
+        soon(seen, lambda signal: not signal.gap, count=10)
+        probe.repeat("/robot1/joy", "sensor_msgs/msg/Joy", lambda: Record(buttons=[0, 1]))
+        until(lambda: any(signal.reward for signal in seen))
+        soon(seen, lambda signal: True, count=5)
+        assert sum(signal.reward for signal in seen) == -5  # held down, it counts once
+        score = probe.repeat("/robot1/score", "std_msgs/msg/Float32", lambda: Record(data=0.5))
+        soon(seen, lambda signal: signal.reward >= 0.5)
+        score.cancel()
 
         probe.repeat("/robot1/teleop", "geometry_msgs/msg/Twist", lambda: Record(linear=Record(x=9.0)))
         soon(commands, lambda command: command.tolist() == [0.22, 0], count=3)
@@ -64,28 +73,14 @@ def test_arming_teleop_buttons_and_services(probe, tmp_path, capfd):
     assert others == []
 
 
-def test_reward_from_a_topic_and_a_gamepad(probe, tmp_path):
-    name = write_robot(tmp_path / "robot.yaml", reward={"topic": "score", "joystick": {}, "button_reward": 5})
-    probe.stand_still(ARENA)
-    seen = probe.signals(ARENA, "observation")
-    with start(tmp_path, name, armed=True):
-        soon(seen, lambda signal: not signal.gap, count=10)
-        probe.repeat("/joy", "sensor_msgs/msg/Joy", lambda: Record(buttons=[0, 1]))
-        until(lambda: any(signal.reward for signal in seen))
-        soon(seen, lambda signal: True, count=5)
-        assert sum(signal.reward for signal in seen) == -5  # held down, it counts once
-        probe.repeat("/score", "std_msgs/msg/Float32", lambda: Record(data=0.5))
-        soon(seen, lambda signal: signal.reward >= 0.5)
-
-
 def test_a_full_disk_keeps_the_last_checkpoint_and_the_robot_running(probe, tmp_path, capfd):
     probe.stand_still(ARENA)
-    commands, folder, log = probe.commands(ARENA), RunFolder(tmp_path / "run"), []
+    commands, folder, log = probe.commands(ARENA), RunFolder(tmp_path / "run"), Log(probe)
     with start(tmp_path, armed=True, checkpoint_s=1) as graph:
         until(folder.checkpoints)
         brain = next(iter(graph.processes.values()))
         resource.prlimit(brain.pid, resource.RLIMIT_FSIZE, (100_000, resource.RLIM_INFINITY))
-        until(lambda: log.append(capfd.readouterr().err) or "the last checkpoint stays" in "".join(log))
+        log.names("senses", "the last checkpoint stays")
         ticks = folder.latest().manifest.ticks
         soon(commands, moving, count=3)
         resource.prlimit(brain.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
@@ -94,17 +89,17 @@ def test_a_full_disk_keeps_the_last_checkpoint_and_the_robot_running(probe, tmp_
 
 def test_a_stranger_with_no_header_can_stand_in_for_a_region(probe, tmp_path, capfd):
     probe.stand_still(ARENA)
-    commands, log = probe.commands(ARENA), Log(probe, capfd)
+    commands, log = probe.commands(ARENA), Log(probe)
     with start(tmp_path, armed=True, without="serial_decision"):
         soon(commands, stopped, count=5)
-        log.names("reflex", "nothing comes from serial_decision", time.time())
+        log.names("reflex", "nothing comes from serial_decision")
         probe.send("/sapience/choice", [1.0, 0, 0, 0, 1, -1, 0, 1, -1, 0])
         soon(commands, lambda command: np.allclose(command, [0.22, -1.5], atol=0.01), count=3)
 
 
 def test_on_simulated_time_a_silent_sensor_stops_the_robot_within_its_timeout(probe, tmp_path, capfd):
     name = write_robot(tmp_path / "robot.yaml", motors=document()["motors"] | {"stamped": True})
-    clock, log = Record(now_s=1000.0, running=True, ahead_s=0, scans_until_s=math.inf), Log(probe, capfd)
+    clock, log = Record(now_s=1000.0, running=True, ahead_s=0, scans_until_s=math.inf), Log(probe)
     ticks, executed = probe.headers("executed", ARENA), probe.signals(ARENA, "executed")
     seen, readings = probe.signals(ARENA, "observation"), build_world(ARENA, 0).readings()
     kinds = {topic: message_class(kind) for topic, kind in ARENA.subscriptions().items()}
@@ -153,7 +148,7 @@ def test_on_simulated_time_a_silent_sensor_stops_the_robot_within_its_timeout(pr
 
 
 def test_an_arm_holds_when_reflex_freezes_or_a_second_publisher_comes(probe, tmp_path, capfd):
-    log = Log(probe, capfd)
+    log = Log(probe)
     probe.repeat(
         "/joint_states",
         "sensor_msgs/msg/JointState",
@@ -203,20 +198,3 @@ def test_a_late_interrupt_does_not_spoil_a_clean_exit(probe, tmp_path):
         until(lambda: "reflex" in probe.get_node_names())
         until(lambda: process.send_signal(signal.SIGINT) or process.poll() is not None)
     assert process.returncode == 0
-
-
-def test_the_nodes_that_stop_the_robot_use_only_udp_on_the_loopback(probe, tmp_path, monkeypatch):
-    monkeypatch.setenv("ROS_LOCALHOST_ONLY", "1")  # as on Humble
-    probe.stand_still(ARENA)
-    commands = probe.commands(ARENA)
-    with start(tmp_path, armed=True) as graph:
-        soon(commands, moving)
-        for process in graph.processes.values():
-            assert "/dev/shm/fast" not in Path(f"/proc/{process.pid}/maps").read_text()
-            sockets = {
-                str(link.readlink())[8:-1]
-                for link in Path(f"/proc/{process.pid}/fd").glob("*")
-                if link.is_socket()
-            }
-            rows = [line.split() for line in Path("/proc/net/udp").read_text().splitlines()[1:]]
-            assert {row[1].split(":")[0] for row in rows if row[9] in sockets} == {"0100007F"}
