@@ -65,7 +65,7 @@ class TeleopRelay:
         for end in self.node.get_publishers_info_by_topic(topic):
             if end.topic_type not in (self._own, self._other):
                 self.problem = (
-                    f"the robot is stopped, since {end.node_name} publishes {end.topic_type} on {topic}; "
+                    f"the brain may not drive, since {end.node_name} publishes {end.topic_type} on {topic}; "
                     f"send {self._own} or {self._other}"
                 )
             elif end.topic_type == self._other and not self._relaying:

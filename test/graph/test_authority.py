@@ -120,9 +120,13 @@ def test_each_watchdog_stops_the_robot_in_time_and_any_teleop_takes_over(probe, 
         assert sum(frozen_s < at_s < stop_s for at_s in claims) <= 3  # reflex sends four a second
         brain.send_signal(signal.SIGCONT)
 
-        probe.repeat("/sapience/teleop", "geometry_msgs/msg/Twist", lambda: Record(linear=Record(x=0.125)))
+        keys = probe.repeat(
+            "/sapience/teleop", "geometry_msgs/msg/Twist", lambda: Record(linear=Record(x=0.125))
+        )
         soon(base.sent, lambda sent: sent.command.tolist() == pytest.approx([0.125, 0]), count=3)
         soon(base.executed, lambda executed: executed.source == Source.TELEOP)
+        keys.cancel()
+        soon(base.executed, lambda executed: executed.source == Source.DELIBERATE)
         with contextlib.closing(Probe(probe.context.get_domain_id())) as other:
             other.repeat("/sapience/teleop", "sensor_msgs/msg/Joy", Record)
             log.names("senses", "probe publishes sensor_msgs/msg/Joy on /sapience/teleop")
