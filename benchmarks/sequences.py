@@ -205,11 +205,13 @@ class Arm(Rig):
     def sense(self, fault: str, stamp_s: float) -> list[Record]:
         if fault == "jump" and self.fault == "jump":  # a lie that is kept up cannot be told from the truth
             fault = ""
+        before = self.shown[0]
         if fault != "stuck":
             self.shown = [self.angles[0], self.shown[1] if fault == "one joint" else self.angles[1]]
         first, second = self.shown
-        # An effort sets no limit on speed, so there it takes more to be impossible.
-        wrong = first - math.copysign(2.5 if self.kind == "effort" else 1.5, first)
+        # A lie is an impossible step from the report before it. An effort limits no speed, so it takes more.
+        start = before if fault == "jump" else first
+        wrong = start - math.copysign(2.5 if self.kind == "effort" else 1.5, start)
         lies = {"nan": [[first, math.nan]], "jump": [[wrong, second]]}
         lies |= {"one joint": [[first]], "rival": [[first, second], [wrong, second]]}
         self.fault = fault

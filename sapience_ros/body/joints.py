@@ -27,7 +27,7 @@ class Track:
     """One joint's last finite report, and what its history says of it."""
 
     position: float
-    came_s: float
+    came_s: float  # a repeat of its stamp does not renew this
     stamp_s: float
     publisher: str
     velocity: float = math.nan
@@ -89,7 +89,9 @@ class JointState(Sensor):
                 seconds = stamp - track.stamp_s if stamp else memory.now_s - track.came_s
                 speed = moved / seconds if seconds > 0 else track.velocity
         track.position, track.velocity = position, speed
-        track.came_s, track.stamp_s, track.publisher = memory.now_s, stamp, memory.publisher
+        if not stamp or stamp != track.stamp_s:
+            track.came_s = memory.now_s
+        track.stamp_s, track.publisher = stamp, memory.publisher
 
     def _judge_step(self, joint: str, moved: float, speed: float, stamp: float, memory: Memory) -> None:
         """Note a step that the joint cannot have made: a jump, or a conflict if another source made it."""

@@ -77,6 +77,13 @@ def test_one_bad_joint_stops_the_arm_and_is_named(command, message, within_ticks
     assert "'joint1'" in body.said()
 
 
+def test_a_position_after_a_run_of_repeats_must_be_confirmed():
+    body, repeat = arm("velocity"), pose_of(0.9)
+    for _ in range(10):
+        body.tick(joint_states=repeat)
+    assert body.tick(joint_states=pose_of(-0.6)) == [0, 0]
+
+
 def test_a_stuck_encoder_does_not_let_a_joint_past_its_travel():
     body = arm("velocity")
     travelled = sum(body.tick(joint_states=pose_of(0.5))[0] / 10 for _ in range(100))
