@@ -49,8 +49,11 @@ def _plan(arguments: dict[str, str], *, simulated: bool) -> dict[str, Any]:
     planner = subprocess.Popen(
         [sys.executable, script, request], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
     )
-    atexit.register(planner.communicate)  # it holds a simulation's ROS domain until its input closes
     line = planner.stdout.readline()
+    if simulated:
+        atexit.register(planner.communicate)  # it holds the ROS domain until its input closes
+    else:
+        planner.communicate()
     answer = json.loads(line) if line else {"error": f"{PACKAGE} started no node; the cause is above"}
     if "error" in answer:
         raise RuntimeError(answer["error"])
