@@ -4,11 +4,9 @@ from __future__ import annotations
 
 from sapience_ros.body.robot import Robot
 from sapience_ros.body.sensors import stamp_s
+from sapience_ros.nodes.clocks import offset_problem
 from sapience_ros.nodes.doctor.survey import CLOCK, Finding, Survey
 from sapience_ros.nodes.inspection import clock_problem
-
-# diff_drive_controller drops a command that is 0.5 s old. A slow lidar's stamps are 0.2 s old by rights.
-AHEAD_S, BEHIND_S = 0.25, 0.4
 
 
 def clock_finding(robot: Robot, survey: Survey) -> Finding:
@@ -20,10 +18,7 @@ def clock_finding(robot: Robot, survey: Survey) -> Finding:
         if not (stamps := [pair for pair in stamps if pair[0]]):
             continue
         stamp, now_s = max(stamps, key=lambda pair: pair[0] - pair[1])
-        if problem := clock_problem(topic, stamp, now_s, sim_time=survey.sim_time):
+        other_clock = clock_problem(topic, stamp, now_s, sim_time=survey.sim_time)
+        if problem := other_clock or offset_problem(topic, now_s - stamp):
             return Finding("clock", False, problem)
-        if not -AHEAD_S < (age_s := now_s - stamp) < BEHIND_S:
-            offset = f"{abs(age_s):.1f} s {'behind' if age_s > 0 else 'ahead of'} this computer's clock"
-            remedy = "synchronise the clocks, since controllers drop commands that look old"
-            return Finding("clock", False, f"{topic} is stamped {offset}; {remedy}")
     return Finding("clock", True, f"no stamp disagrees with {CLOCK if survey.sim_time else 'the wall clock'}")
