@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>sapience_ros</name>
-  <version>0.3.0</version>
+  <version>0.4.0</version>
   <description>A software brain that lets a ROS 2 robot learn a task by itself, on its own CPU.</description>
   <maintainer email="maintainers@example.org">The sapience_ros maintainers</maintainer>
   <license>Apache-2.0</license>

@@ -44,7 +44,7 @@ class InstallData(install_data):
 
 setup(
     name=NAME,
-    version="0.3.0",
+    version="0.4.0",
     description="A software brain that lets a ROS 2 robot learn a task by itself, on its own CPU",
     license="Apache-2.0",
     python_requires=">=3.10",
@@ -79,6 +79,7 @@ setup(
         "pydantic>=2.5",
         "rosbags>=0.10",
         "ruamel.yaml>=0.19.1",
+        "threadpoolctl>=3.0",
         "tqdm>=4.60",
         "typer>=0.12",
         "zstandard>=0.15",
@@ -87,6 +88,13 @@ setup(
         # Community wheels of ROS 2 Kilted. Never install them beside a sourced ROS 2.
         "ros": ["ros-rclpy[fastrtps]", *(f"ros-{package}" for package in MESSAGES)],
         "test": ["hypothesis", "mypy", "pytest", "pytest-xdist", "ruff", "types-tqdm"],
-        "benchmarks": ["pyaogmaneo", "stable-baselines3"],
+        "benchmarks": [
+            "box2d",
+            "dm_control",
+            "gymnasium[mujoco]",
+            "pyaogmaneo",
+            "pygame",
+            "stable-baselines3",
+        ],
     },
 )

@@ -14,7 +14,7 @@ float32 truncated
 # 1 for a success, -1 for a failure, otherwise 0.
 float32 outcome
 
-# 1 if the regions may learn and explore: the robot is armed, and the brain neither frozen nor resting.
+# 1 if the regions may learn and explore: the robot is armed, and the brain is not frozen.
 float32 learning
 
 # 1 if this tick does not follow on from the last one.

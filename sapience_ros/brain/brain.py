@@ -23,8 +23,8 @@ from sapience_ros.brain.checkpoint.format import (
     write_checkpoint,
 )
 from sapience_ros.brain.checkpoint.migrations import open_checkpoint
-from sapience_ros.brain.contentment import Contentment
 from sapience_ros.brain.errors import SapienceError, explain, nearest
+from sapience_ros.brain.learning.network import on_one_core
 from sapience_ros.brain.priority import arbitrate, report
 from sapience_ros.brain.settings import Settings
 from sapience_ros.brain.shapes import BodyShape
@@ -35,6 +35,7 @@ from sapience_ros.brain.wiring import (
     PHASES,
     REGIONS,
     TOPICS,
+    region_class,
     restore_signals,
     run_phase,
     written_by,
@@ -64,11 +65,10 @@ class Brain:
         self.observations = observations
         self.sizes = self.anatomy.sizes
         self.actions = actions or ActionSpace.of_levels(len(shape.motors))
-        self.regions = {name: kind(self.anatomy) for name, kind in REGIONS.items()}
+        self.regions = {name: region_class(name, self.anatomy.settings)(self.anatomy) for name in REGIONS}
         self.signals: dict[str, Any] = {topic: kind(self.sizes) for topic, kind in TOPICS.items()}
         self.ticks = 0
         self.learning = True
-        self.contentment = Contentment()
         self._reward = ""
         self._robot: dict[str, Any] = {}
         self._absent = Checkpoint(self.manifest(), {})  # what was learned by regions that are not running
@@ -140,22 +140,19 @@ class Brain:
 
     def think(self, observation: Observation) -> dict[Source, MotorCommand]:
         """Run one tick and return the bids for the motors. The caller reports what it executed."""
-        if self.learning:
-            self.contentment = self.contentment.after(observation)
-        observation.tick, observation.learning = self.ticks, self.learning and not self.resting
+        observation.tick, observation.learning = self.ticks, self.learning
         self.signals["observation"] = observation
         by_lag = self.signals, self.signals.copy()
         for phase in PHASES:
             if region := self.regions.get(phase.region):
                 inputs = [by_lag[lag][topic] for topic, lag in phase.reads]
                 self.signals.update(run_phase(phase, region, [observation, *inputs]))
+        if observation.teaches:
+            with on_one_core():
+                for region in self.regions.values():
+                    region.practise()
         self.ticks += 1
         return {source: self.signals[topic] for source, topic in BIDS.items()}
-
-    @property
-    def resting(self) -> bool:
-        """Whether it has been flawless for so long that it has stopped learning, until that changes."""
-        return self.contentment.rests(self.anatomy)
 
     def leave_out(self, region: str) -> None:
         """Go on without a region, as the graph does when its node dies."""
@@ -167,7 +164,6 @@ class Brain:
 
     def forget_rewards(self) -> None:
         """Say that the reward has changed. It keeps its skills, and relearns from new steps alone."""
-        self.contentment = Contentment()
         for region in self.regions.values():
             region.forget_rewards()
 
@@ -202,9 +198,9 @@ class Brain:
     def predict(self, observation: Any, action: ArrayLike) -> Floats:
         """Return the observation, flattened, that the world model expects after an action."""
         network = self.regions.get("belief_network")
-        if not isinstance(network, BeliefNetwork) or network.imagination is None:
-            raise SapienceError("this brain has no world model: it needs a few numeric inputs, and no image")
-        return network.imagination.predict(self._sensors(observation), self.actions.levels(action))
+        if not isinstance(network, BeliefNetwork):
+            raise SapienceError("predictions need the belief_network region")
+        return network.predict(self._sensors(observation), self.actions.levels(action))
 
     def _sensors(self, observation: Any) -> Floats:
         return inputs_of(observation, self.observations, self.sizes.inputs)
@@ -227,7 +223,6 @@ class Brain:
             robot=self._robot,
             learning=self.learning,
             reward=self._reward,
-            contentment=self.contentment,
         )
 
     def checkpoint(self) -> Checkpoint:
@@ -255,7 +250,7 @@ class Brain:
         manifest = checkpoint.manifest
         brain = cls(manifest.shape, manifest.settings, manifest.seed, manifest.actions, manifest.observations)
         brain.ticks, brain.learning, brain._reward = manifest.ticks, manifest.learning, manifest.reward
-        brain.contentment, brain._robot = manifest.contentment, manifest.robot
+        brain._robot = manifest.robot
         for name, region in brain.regions.items():
             if name in checkpoint.parts:
                 region.restore(checkpoint.arrays(name))

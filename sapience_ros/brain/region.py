@@ -14,6 +14,7 @@ class Region(Stateful):
         self.anatomy = anatomy
         self.sizes = anatomy.sizes
         self.last_tick = -2
+        self.credit = 0.0  # the part of an update that is still owed
 
     def follows(self, observation: Observation, *inputs: Signal) -> bool:
         """Whether this tick carries straight on from the last one that it was asked about.
@@ -26,6 +27,18 @@ class Region(Stateful):
             sound = sound and not (signal.stale or signal.blank)
         self.last_tick = observation.tick if sound and not observation.ends_episode else -2
         return carries_on and sound
+
+    def practise(self) -> None:
+        """Make a learning tick's updates, after its phases.
+
+        In real time this runs in a thread of its own, beside the phases of later ticks.
+        """
+        updates, self.credit = divmod(self.credit + self.anatomy.settings.effort, 1)
+        for _ in range(int(updates)):
+            self.update()
+
+    def update(self) -> None:
+        """Learn a little from what the phases have kept. Slow work belongs here."""
 
     def forget_rewards(self) -> None:
         """Drop whatever would go on teaching a reward that has been changed."""

@@ -1,7 +1,8 @@
-"""Each region's settings, declared once. They give the validation and the reference table."""
+"""The brain's settings, declared once. They give the validation and the reference table."""
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Mapping
 from typing import Any, Literal
 
@@ -10,38 +11,32 @@ from pydantic import Field, model_validator
 from sapience_ros.brain.shapes import Strict
 
 # These shape a region as it is built. Every other setting may change while it runs.
-FIXED = {
-    "active", "radius", "capacity", "parent_capacity", "sharpness", "recalled", "imagined", "trusted_error",
-    "curiosity", "taps", "cells", "hindsight", "dopamine", "replay_ticks", "layers", "places",
+FIXED = {"active", "capacity", "parent_capacity", "curiosity", "taps", "cells", "layers", "places"}
+
+# Keys that stored robot files and checkpoints may hold, and that no longer mean anything.
+REMOVED = {
+    "rest_after_s", "sequential_memory.learning_rate", "working_memory.hindsight",
+    "parallel_decision.learning_rate",
+    *(f"belief_network.{key}" for key in (
+        "radius", "sharpness", "prior_weight", "kmer_rate", "plastic_s", "reuse_after_s", "recalled",
+        "imagined", "trusted_error",
+    )),
+    *(f"serial_decision.{key}" for key in (
+        "dopamine", "softmax_gain", "dense_horizon_s", "sparse_horizon_s", "trace_s", "critic_rate",
+        "actor_rate", "settling_s", "settled_share", "impatience", "replay_ticks", "stretches", "spans_s",
+        "fewest_spans", "probes_s", "fewest_probes",
+    )),
 }  # fmt: skip
 
 
 class BeliefSettings(Strict):
     """The belief network."""
 
-    active: int = Field(8, ge=3, le=32, description="Kernels in each node's belief.")
-    radius: float = Field(1.0, ge=0.1, le=10, description="Scales every kernel's radius.")
+    active: int = Field(8, ge=3, le=32, description="Kernels in the belief of each node of the tree.")
     capacity: float = Field(1.0, gt=0, le=4, description="Scales the kernels that a leaf can hold.")
     parent_capacity: int = Field(128, ge=8, le=1024, description="Kernels that a parent can hold.")
-    sharpness: float = Field(1.0, gt=0, le=10, description="How fast likelihood falls with distance.")
-    prior_weight: float = Field(0.03, ge=0, le=1, description="The prior's exponent in published beliefs.")
-    kmer_rate: float = Field(0.002, ge=0, le=0.5, description="kMER's step, as a share of the radius.")
-    plastic_s: float = Field(
-        1000.0, gt=0, le=1e6, description="After this long, kMER's step falls with the square of age."
-    )
-    reuse_after_s: float = Field(
-        500.0, ge=0, le=1e6, description="A full node reuses a kernel idle for this long."
-    )
-    recalled: int = Field(8, ge=0, le=256, description="Old ticks encoded afresh each tick.")
-    imagined: int = Field(64, ge=0, le=1024, description="The most steps imagined each tick.")
-    trusted_error: float = Field(
-        0.3,
-        ge=0,
-        le=1,
-        description="Imagine only where the model misses a smaller share of the variance.",
-    )
-    curiosity: Literal["fading", "information_gain"] = Field(
-        "fading", description="Whether information gain is scaled by a novelty that fades with visits."
+    curiosity: Literal["fading", "information_gain", "none"] = Field(
+        "fading", description="What draws the robot on: places seldom visited, surprises, or only the reward."
     )
     delay_s: float | None = Field(
         None,
@@ -55,68 +50,29 @@ class SequentialSettings(Strict):
     """Sequential memory."""
 
     taps: int = Field(4, ge=1, le=32, description="Ticks in the delay line.")
-    learning_rate: float = Field(0.5, ge=0, le=10, description="The predictor's step.")
 
 
 class WorkingSettings(Strict):
     """Working memory."""
 
     cells: int = Field(1, ge=0, le=16, description="Cells, each with its own gate.")
-    hindsight: bool = Field(
-        True,
-        description="Store in the first cell what has predicted reward. Dopamine trains the other gates.",
-    )
 
 
 class SerialSettings(Strict):
     """The serial decision maker."""
 
-    dopamine: Literal["td", "pvlv"] = Field("td", description="The model of reward prediction error.")
+    horizon_s: float = Field(7.0, ge=0.1, le=1000, description="How far ahead reward counts.")
+    exploration: float = Field(
+        1.0, ge=0, le=10, description="Scales how far commands stray from the best known, while it learns."
+    )
     period_s: float = Field(
-        0.0, ge=0, le=10, description="Choose and replay only this often, and hold the choice between."
-    )
-    softmax_gain: float = Field(
-        0.0, ge=0, le=1000, description="Above 0, options are drawn from a softmax, and not probed."
-    )
-    dense_horizon_s: float = Field(
-        4.0,
-        ge=0.1,
-        le=1000,
-        description="How far ahead reward counts, when most steps are informative.",
-    )
-    sparse_horizon_s: float = Field(
-        30.0, ge=0.1, le=1000, description="How far ahead reward counts otherwise."
-    )
-    trace_s: float = Field(1.0, ge=0.01, le=100, description="How far back a surprise reaches in one sweep.")
-    critic_rate: float = Field(0.05, ge=0, le=0.5, description="The critic's step.")
-    actor_rate: float = Field(0.015, ge=0, le=0.5, description="The actor's step.")
-    settling_s: float = Field(
-        250.0, gt=0, le=1e6, description="Both steps fall halfway to their final size in this time."
-    )
-    settled_share: float = Field(0.2, ge=0, le=1, description="Their final size, as a share of the first.")
-    impatience: float = Field(
-        1.0, ge=0, le=100, description="The actor's extra weight on a dense reward now."
-    )
-    replay_ticks: int = Field(20_000, ge=100, le=1_000_000, description="The most ticks kept for replay.")
-    stretches: int = Field(10, ge=0, le=200, description="Random stretches of 32 steps replayed each tick.")
-    spans_s: float = Field(
-        10.0, gt=0, le=1e6, description="Exploratory spans fall to a quarter in this time."
-    )
-    fewest_spans: float = Field(
-        0.0005, ge=0, le=1, description="The share of time that spans never fall below."
-    )
-    probes_s: float = Field(
-        200.0, gt=0, le=1e6, description="Noisy probing ticks fall to a half in this time."
-    )
-    fewest_probes: float = Field(
-        0.3, ge=0, le=1, description="The share of ticks that probes never fall below."
+        0.0, ge=0, le=10, description="Choose only this often, and hold the choice between."
     )
 
 
 class ParallelSettings(Strict):
     """The parallel decision memory."""
 
-    learning_rate: float = Field(0.1, ge=0, le=1, description="The habit's step.")
     confidence: float = Field(
         0.8, gt=0, le=1, description="The agreement with its teacher at which the habit drives."
     )
@@ -138,24 +94,31 @@ class BehaviorSettings(Strict):
     )
 
 
-PAPER: dict[str, dict[str, Any]] = {
-    "belief_network": {"curiosity": "information_gain", "recalled": 0, "imagined": 0, "delay_s": 0},
-    "working_memory": {"hindsight": False},
-    "serial_decision": {"dopamine": "pvlv", "stretches": 0},
-}
+PAPER = {"curiosity": "information_gain", "delay_s": 0}  # the belief network's defaults under that profile
+
+
+def without_removed(values: Mapping[str, Any], prefix: str = "") -> tuple[dict[str, Any], list[str]]:
+    """Return settings without the keys that have been removed, and the names of those."""
+    kept, removed = {}, []
+    for key, value in values.items():
+        if f"{prefix}{key}" in REMOVED:
+            removed.append(f"{prefix}{key}")
+        elif isinstance(value, dict) and not prefix:
+            kept[key], inner = without_removed(value, f"{key}.")
+            removed += inner
+        else:
+            kept[key] = value
+    return kept, removed
 
 
 class Settings(Strict):
     """The `brain` section of the robot file."""
 
     profile: Literal["default", "paper"] = Field(
-        "default", description="`paper` changes the defaults to the architecture as it was published."
+        "default", description="`paper` runs the architecture as it was published."
     )
-    rest_after_s: float | None = Field(
-        150.0,
-        gt=0,
-        le=1e6,
-        description="Rest after being flawless for this long. `null` never rests.",
+    effort: float = Field(
+        1.0, ge=0, le=20, description="Updates of every network a tick. The CPU time grows with it."
     )
     belief_network: BeliefSettings = BeliefSettings()
     sequential_memory: SequentialSettings = SequentialSettings()
@@ -168,15 +131,21 @@ class Settings(Strict):
         """Return these settings with new values for some `region.key`, or raise `ValidationError`."""
         values = self.model_dump()
         for path, value in changes.items():
-            region, key = path.split(".")
-            values[region][key] = value
+            region, _, key = path.rpartition(".")
+            (values[region] if region else values)[key] = value
         return Settings.model_validate(values)
 
     @model_validator(mode="before")
     @classmethod
-    def _under_the_profile(cls, values: Any) -> Any:
-        if not isinstance(values, dict) or values.get("profile") != "paper":
+    def _as_stored(cls, values: Any) -> Any:
+        """Drop the keys that have been removed, with one warning, and apply the profile."""
+        if not isinstance(values, dict):
             return values
-        given = {name: values.get(name) or {} for name in PAPER}
-        regions = {name: PAPER[name] | own for name, own in given.items() if isinstance(own, dict)}
-        return {"rest_after_s": None} | values | regions
+        values, removed = without_removed(values)
+        if removed:
+            warnings.warn(
+                f"these brain settings no longer exist, and are ignored: {', '.join(removed)}", stacklevel=1
+            )
+        if values.get("profile") == "paper" and isinstance(own := values.get("belief_network") or {}, dict):
+            values = {"effort": 0} | values | {"belief_network": PAPER | own}
+        return values

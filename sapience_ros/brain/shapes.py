@@ -38,12 +38,14 @@ class SensorShape(Strict):
 
     A ``vector`` has no order, a ``ring`` has neighbours that wrap around, an ``image`` has the shape
     (height, width, channels), and ``symbols`` are whole numbers with no order. A vector's ``bearings`` are
-    the positions of its inputs that are directions, in the plane of a ring.
+    the positions of its inputs that are directions, in the plane of a ring. ``options`` says how many values
+    each symbol can take.
     """
 
     kind: Literal["vector", "ring", "image", "symbols"] = "vector"
     shape: tuple[PositiveInt, ...]
     bearings: tuple[NonNegativeInt, ...] = ()
+    options: tuple[PositiveInt, ...] = ()
 
     @property
     def size(self) -> int:
@@ -62,6 +64,13 @@ class BodyShape(Strict):
     def inputs(self) -> int:
         """The number of inputs of all sensors together."""
         return sum(sensor.size for sensor in self.sensors)
+
+    def fits(self, body: BodyShape) -> bool:
+        """Whether a brain of this shape can drive a body. If it does not know its options, any will do."""
+        if not any(sensor.options for sensor in self.sensors):
+            sensors = tuple(sensor.model_copy(update={"options": ()}) for sensor in body.sensors)
+            body = body.model_copy(update={"sensors": sensors})
+        return self == body
 
     @model_validator(mode="after")
     def _within_limits(self) -> BodyShape:

@@ -17,7 +17,6 @@ from numpy.typing import ArrayLike, NDArray
 Floats = NDArray[np.float32]
 
 LARGEST = 1e18  # for an input or a reward: its square still fits a float32
-TREND_GRID = 9
 
 
 class Sizes(NamedTuple):
@@ -28,14 +27,14 @@ class Sizes(NamedTuple):
     cells: int = 0
     slots: int = 0
     code: int = 0
-    leaf_code: int = 0
     active: int = 0
     root: int = 0
     taps: int = 0
-    recalled: int = 0
-    imagined: int = 0
-    trend: int = 0
-    tiles: int = 0
+    features: int = 0
+    action: int = 0
+    state: int = 0
+    weights: int = 0
+    scales: int = 0
 
 
 class Scalar:
@@ -56,12 +55,12 @@ class Scalar:
 class Array:
     """An array field of a signal, shaped by the named members of `Sizes`.
 
-    `indexes` names the size that its values must stay under.
+    `indexes` names the size that its values must stay under. With `unknowns`, it may hold NaN.
     """
 
-    def __init__(self, *dimensions: str, indexes: str = "") -> None:
+    def __init__(self, *dimensions: str, indexes: str = "", unknowns: bool = False) -> None:
         self.dimensions = dimensions
-        self.indexes = indexes
+        self.indexes, self.unknowns = indexes, unknowns
 
     def __set_name__(self, owner: type[Signal], name: str) -> None:
         self.name = name
@@ -109,10 +108,12 @@ class Signal:
 
     def check(self, sizes: Sizes) -> None:
         """Raise `ValueError` unless a signal from outside is safe for the kernels to read."""
-        if not np.isfinite(self.data).all():
+        arrays = {name: field for name, field in fields(type(self)).items() if isinstance(field, Array)}
+        unknown = sum(np.isnan(getattr(self, name)).sum() for name, field in arrays.items() if field.unknowns)
+        if np.isfinite(self.data).sum() + unknown != self.data.size:
             raise ValueError("it holds a number that is not finite")
-        for name, field in fields(type(self)).items():
-            if isinstance(field, Array) and field.indexes:
+        for name, field in arrays.items():
+            if field.indexes:
                 values, limit = getattr(self, name), getattr(sizes, field.indexes)
                 if values.size and not 0 <= values.min() <= values.max() < limit:
                     raise ValueError(f"its {name} are not all from 0 to {limit - 1}")
@@ -156,20 +157,20 @@ class Observation(Signal):
     source = Scalar()
     travelled = Scalar()
     covered = Scalar()
-    sensors = Array("inputs")
+    sensors = Array("inputs", unknowns=True)
     levels = Array("motors")
     physical = Array("motors")
     gates = Array("cells")
-
-    def check(self, sizes: Sizes) -> None:
-        unknown = np.isnan(self.sensors).sum()
-        if np.isfinite(self.data).sum() + unknown != self.data.size:
-            raise ValueError("it holds a number that is not finite, and not an unknown sensor's NaN")
 
     @property
     def chosen(self) -> bool:
         """Whether `levels` was somebody's choice, and not a stop or a reflex."""
         return self.source >= Source.TELEOP
+
+    @property
+    def teaches(self) -> bool:
+        """Whether the regions may learn on this tick."""
+        return bool(self.learning and not self.fault)
 
     @property
     def ends_episode(self) -> bool:
@@ -203,15 +204,12 @@ class Belief(Signal):
 
 
 class Foresight(Signal):
-    """The belief expected for the moment when a command that is sent now will land."""
+    """The state expected for the moment when a command that is sent now will land."""
 
     predicted = Scalar()
     delay = Scalar()
     model_error = Scalar()
-    slots = Array("code", indexes="slots")
-    weights = Array("code")
-    advice = Array("motors")
-    stakes = Array("motors")
+    state = Array("state", unknowns=True)
 
 
 class Likelihood(Signal):
@@ -238,13 +236,10 @@ class History(Signal):
 
 
 class Trend(Signal):
-    """Each input beside its last change, on a task that needs it."""
+    """How the features have just changed, and the action that changed them."""
 
-    needed = Scalar()
-    slots = Array("trend", indexes="tiles")
-    weights = Array("trend")
-    ahead_slots = Array("trend", indexes="tiles")
-    ahead_weights = Array("trend")
+    change = Array("features")
+    action = Array("action")
 
 
 class Prediction(Signal):
@@ -295,26 +290,14 @@ class Executed(Signal):
     gates = Array("cells")
 
 
-class Experience(Signal):
-    """Past ticks encoded afresh, and imagined roll-outs."""
+class Weights(Signal):
+    """A piece of one of the world model's networks, and all of its scales."""
 
-    model_error = Scalar()
-    imagined = Scalar()
-    recalled_ages = Array("recalled")
-    recalled_curiosity = Array("recalled")
-    recalled_slots = Array("recalled", "code", indexes="slots")
-    recalled_weights = Array("recalled", "code")
-    links = Array("imagined")
-    rewards = Array("imagined")
-    curiosity = Array("imagined")
-    levels = Array("imagined", "motors")
-    slots = Array("imagined", "leaf_code", indexes="slots")
-    weights = Array("imagined", "leaf_code")
-
-    def check(self, sizes: Sizes) -> None:
-        super().check(sizes)
-        if not 0 <= self.imagined <= sizes.imagined or np.abs(self.recalled_ages).sum() > 2**62:
-            raise ValueError("its count of imagined steps, or an age, is out of range")
+    part = Scalar()
+    novelty_weight = Scalar()
+    ever_ends = Scalar()
+    scales = Array("scales")
+    weights = Array("weights")
 
 
 class Done(Signal):

@@ -97,7 +97,8 @@ def parts_of(space: Space[Any], path: tuple[int | str, ...] = ()) -> Iterator[Pa
         if len(shape) == 4 or (len(shape) == 3 and shape[0] < min(shape[1:])):
             planes, shape = shape[0], shape[1:]
         if isinstance(space, spaces.Discrete | spaces.MultiDiscrete):
-            sensor = SensorShape(kind="symbols", shape=(size,))
+            options = np.ravel(space.n if isinstance(space, spaces.Discrete) else space.nvec).tolist()
+            sensor = SensorShape(kind="symbols", shape=(size,), options=options)
         elif len(shape) in (2, 3) and min(shape[:2]) >= SMALLEST_IMAGE:
             sensor = SensorShape(kind="image", shape=(*shape[:2], size // math.prod(shape[:2])))
         yield Part(path=path, sensor=sensor, planes=planes if sensor.kind == "image" else 1)

@@ -16,8 +16,8 @@ Arrays = dict[str, NDArray[Any]]
 class Stateful:
     """Something whose state is the attributes named in `saved`.
 
-    Each is an array, a number, a named tuple of those, another `Stateful`, or None for a part that
-    this brain lacks. The names are part of the checkpoint format.
+    Each is an array, a number, a named tuple of those, another `Stateful`, a list of them, or None for
+    a part that this brain lacks. The names are part of the checkpoint format.
     """
 
     saved: ClassVar[tuple[str, ...]] = ()
@@ -45,5 +45,8 @@ def _walk(owner: Any, prefix: str) -> Iterator[tuple[str, Any, str]]:
         value = getattr(owner, name)
         if isinstance(value, Stateful | tuple):
             yield from _walk(value, f"{prefix}{name}.")
+        elif isinstance(value, list):
+            for index, item in enumerate(value):
+                yield from _walk(item, f"{prefix}{name}.{index}.")
         elif value is not None:
             yield prefix + name, owner, name

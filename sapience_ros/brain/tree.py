@@ -53,8 +53,8 @@ class Tree(NamedTuple):
     first_message: Longs
 
 
-def plan_leaves(sensors: Sequence[SensorShape], settings: BeliefSettings) -> tuple[list[Leaf], int]:
-    """Return the leaves, and which of them hosts the world model (-1 if there is to be none)."""
+def plan_leaves(sensors: Sequence[SensorShape], settings: BeliefSettings) -> list[Leaf]:
+    """Return the leaves."""
     ends = itertools.accumulate(sensor.size for sensor in sensors)
     parts = [
         (s.kind, np.arange(end - s.size, end).reshape(s.shape)) for s, end in zip(sensors, ends, strict=True)
@@ -70,20 +70,11 @@ def plan_leaves(sensors: Sequence[SensorShape], settings: BeliefSettings) -> tup
         elif kind == "symbols":
             leaves += _symbols(inputs.ravel().tolist())
     leaves += _groups(loose)
-
-    kinds, count = {kind for kind, _ in parts}, sum(sensor.size for sensor in sensors)
-    if not kinds <= {"vector", "ring"} or len(loose) > MAX_LEAF_INPUTS:
-        host = -1
-    elif loose:  # beside a ring the host is the coarse leaf, so that each model gets many steps
-        host = len(leaves) - (3 if "ring" in kinds else 2)
-    else:
-        host = len(leaves)
+    if {kind for kind, _ in parts} == {"ring"}:  # nothing else would see the whole ring at once
+        count = sum(sensor.size for sensor in sensors)
         leaves.append(Leaf(tuple(range(0, count, math.ceil(count / 4))), 3.0, 32))
     share = min(settings.capacity, MAX_KERNELS / sum(leaf.capacity for leaf in leaves))
-    return [
-        Leaf(inputs, radius * settings.radius, max(int(capacity * share), 8))
-        for inputs, radius, capacity in leaves
-    ], host
+    return [leaf._replace(capacity=max(int(leaf.capacity * share), 8)) for leaf in leaves]
 
 
 def _symbols(labels: list[int]) -> Iterator[Leaf]:

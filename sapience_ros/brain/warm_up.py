@@ -10,9 +10,7 @@ from numba.core import event
 
 from sapience_ros.brain.behavior_memory import BehaviorMemory
 from sapience_ros.brain.behavior_memory.pursuit import approach, hand_down
-from sapience_ros.brain.belief_network import BeliefNetwork
 from sapience_ros.brain.brain import Brain
-from sapience_ros.brain.sequential_memory import SequentialMemory
 from sapience_ros.brain.settings import Settings
 from sapience_ros.brain.shapes import BodyShape, SensorShape
 
@@ -38,15 +36,14 @@ def warm_up() -> None:
     """Run tiny brains through every kernel, so that each is compiled or loaded from numba's cache."""
     settings = Settings.model_validate(
         {
-            "belief_network": {"trusted_error": 1, "capacity": 0.1, "delay_s": 0.1},
-            "serial_decision": {"replay_ticks": 100},
+            "belief_network": {"capacity": 0.1, "delay_s": 0.1},
             "behavior_memory": {"places": 64, "layers": 2},
         }
     )
     with event.install_listener("numba:compile", _Notice()):
-        for options in (0, 3):
-            brain = Brain(BodyShape(sensors=(SensorShape(shape=(2,)),), motors=(options,)), settings)
-            _exercise(brain)
+        for options, profile in ((0, "default"), (3, "paper")):
+            shape = BodyShape(sensors=(SensorShape(shape=(2,)),), motors=(options,))
+            _exercise(Brain(shape, settings.changed({"profile": profile})))
 
 
 def _exercise(brain: Brain) -> None:
@@ -55,8 +52,6 @@ def _exercise(brain: Brain) -> None:
 
     for tick in range(TICKS):
         brain.step(place(tick), math.sin(tick), terminated=tick == TICKS - 1)
-    memory = brain.regions["sequential_memory"]
-    assert isinstance(memory, SequentialMemory)
     recall = brain.regions["behavior_memory"]
     assert isinstance(recall, BehaviorMemory)
     layer, where = recall.layer, recall.whereabouts
@@ -64,9 +59,5 @@ def _exercise(brain: Brain) -> None:
     layer.move(0, recall.fatigue, recall.levels)
     hand_down(layer.routes, layer.routes, 0, 0)
     approach(recall.effects[0], where.values, where.gains, recall.levels)
-    network = brain.regions["belief_network"]
-    assert isinstance(network, BeliefNetwork)
-    if network.progress:
-        network.progress.record[:] = 1, 0, 1, 1, 0
-    memory.trends.needed, brain.learning = True, False
+    brain.learning = False
     brain.step(place(0))

@@ -12,7 +12,8 @@ from sapience_ros.brain.checkpoint.format import Checkpoint
 from sapience_ros.brain.parallel_decision import ParallelDecision
 from sapience_ros.brain.region import Region
 from sapience_ros.brain.sequential_memory import SequentialMemory
-from sapience_ros.brain.serial_decision import SerialDecision
+from sapience_ros.brain.serial_decision import PaperDecision, SerialDecision
+from sapience_ros.brain.settings import Settings
 from sapience_ros.brain.signals import Signal, Source
 from sapience_ros.brain.working_memory import WorkingMemory
 
@@ -56,7 +57,7 @@ TOPICS: dict[str, type[Signal]] = {
     "habit": signals.MotorCommand,
     "choice": signals.Choice,
     "deliberate": signals.MotorCommand,
-    "experience": signals.Experience,
+    "model": signals.Weights,
     "executed": signals.Executed,
 }
 
@@ -79,23 +80,24 @@ _CONTEXT = Input("belief"), Input("foresight"), Input("history"), Input("cells")
 # In an order that satisfies every input of lag 0.
 PHASES = (
     Phase("behavior_memory", "pursue", (), ("pursuit",)),
-    Phase(
-        "belief_network",
-        "perceive",
-        (Input("prediction", 1),),
-        ("belief", "foresight", "likelihood", "curiosity"),
-    ),
+    Phase("belief_network", "perceive", (Input("prediction", 1),), ("belief", "likelihood", "curiosity")),
     Phase("sequential_memory", "track", (Input("foresight", 1),), ("trend",)),
     Phase("sequential_memory", "remember", (Input("likelihood"),), ("history", "prediction")),
     Phase("working_memory", "hold", (Input("belief", 1),), ("cells",)),
+    Phase("belief_network", "foresee", (Input("cells"), Input("trend")), ("foresight",)),
     Phase("parallel_decision", "act", (*_CONTEXT, Input("choice", 1)), ("habit",)),
     Phase("serial_decision", "decide", _CONTEXT, ("choice",)),
     Phase("belief_network", "command", (Input("choice"),), ("deliberate",)),
     Phase("parallel_decision", "learn", (Input("choice", 1),), ()),
-    Phase("serial_decision", "learn", (Input("curiosity"), Input("experience", 1)), ()),
-    Phase("belief_network", "reflect", (), ("experience",)),
+    Phase("serial_decision", "learn", (Input("curiosity"), Input("model", 1)), ()),
+    Phase("belief_network", "reflect", (), ("model",)),
     Phase("behavior_memory", "learn", (), ()),
 )
+
+
+def region_class(name: str, settings: Settings) -> type[Region]:
+    """Return the class that plays a region under a profile."""
+    return PaperDecision if (name, settings.profile) == ("serial_decision", "paper") else REGIONS[name]
 
 
 def run_phase(phase: Phase, region: Region, inputs: Sequence[Signal]) -> dict[str, Signal]:

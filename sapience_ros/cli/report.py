@@ -35,7 +35,7 @@ PANELS = {
         ("curiosity", "information_gain", "information gain (bits)"),
         ("curiosity", "novelty", "novelty"),
     ],
-    "Belief network: world model's error": [("experience", "model_error", "")],
+    "Belief network: world model's error": [("foresight", "model_error", "")],
     "Sequential memory: prediction error": [("prediction", "error", "")],
     "Working memory: cells a tick": [("cells", "written", "written"), ("cells", "shown", "read")],
     "Serial decision maker": [("choice", "value", "value"), ("choice", "dopamine", "dopamine")],

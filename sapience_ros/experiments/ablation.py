@@ -8,21 +8,11 @@ from functools import partial
 from typing import Any
 
 import gymnasium
-import numpy as np
 
 from sapience_ros.body.robot_file import load_robot
 from sapience_ros.brain.belief_network import BeliefNetwork
 from sapience_ros.brain.brain import Brain
 from sapience_ros.brain.settings import Settings
-from sapience_ros.brain.signals import (
-    Belief,
-    Curiosity,
-    Experience,
-    Foresight,
-    Likelihood,
-    Observation,
-    Prediction,
-)
 from sapience_ros.experiments.memory_tasks import TMaze
 from sapience_ros.experiments.sequence import without_velocities
 from sapience_ros.experiments.trial import (
@@ -47,47 +37,31 @@ TASKS: dict[str, tuple[Callable[[], Env], int]] = {
     "T-maze": (TMaze, 4500),
     "arena": (lambda: RobotEnv(load_robot("arena")), 4500),
 }
-OFF = (
-    "belief_network",
-    "sequential_memory",
-    "working_memory",
-    "parallel_decision",
-    "serial_decision",
-    "behavior_memory",
-)
+OFF = "sequential_memory", "working_memory", "parallel_decision", "serial_decision", "behavior_memory"
+SETTINGS: dict[str, dict[str, Any]] = {
+    "no novelty": {"belief_network": {"curiosity": "none"}},
+    "paper": {"profile": "paper"},
+}
 
 
-class RawInputs(BeliefNetwork):
-    """Passes on the inputs, in standard deviations, and a constant. A symbol is one-hot."""
+class Unmodelled(BeliefNetwork):
+    """Passes choices on, and never learns a world model, so that nothing is imagined and nothing is new."""
 
-    def perceive(
-        self, observation: Observation, prediction: Prediction
-    ) -> tuple[Belief, Foresight, Likelihood, Curiosity]:
-        self.scales.update(values := observation.sensors)
-        belief, count = Belief(self.sizes, kernels=1), len(values)
-        if self.anatomy.shape.sensors[0].kind == "symbols":
-            belief.slots[:count], belief.weights[:count] = 1 + values, 1
-        else:
-            belief.slots[:count] = 1 + np.arange(count)
-            belief.weights[:count] = (values - self.scales.means) * self.scales.gains
-        belief.weights[count] = 1
-        return belief, Foresight(self.sizes), Likelihood(self.sizes), Curiosity(self.sizes)
-
-    def reflect(self, observation: Observation) -> Experience:
-        return Experience(self.sizes)
+    def update(self) -> None:
+        pass
 
 
 def score(task: str, variant: str, seed: int) -> float:
     """Return the mean return in the last third of a task's training."""
     make, ticks = TASKS[task]
-    env, settings = make(), {"profile": "paper"} if variant == "paper" else {}
+    env, settings = make(), SETTINGS.get(variant, {})
     if isinstance(env, RobotEnv):
         brain = Brain(env.robot.shape(), Settings.model_validate(settings), seed)
     else:
         brain = brain_for(env, seed, settings)
-    if variant == "no belief_network":
-        brain.regions["belief_network"] = RawInputs(brain.anatomy)
-    elif variant.startswith("no "):
+    if variant == "no world model":
+        brain.regions["belief_network"] = Unmodelled(brain.anatomy)
+    elif variant.removeprefix("no ") in OFF:
         brain.leave_out(variant.removeprefix("no "))
     ends = list(returns(itertools.islice(play(brain, env, seed), ticks)))
     return mean([total for count, total in ends if count > 2 * ticks / 3])
@@ -95,7 +69,7 @@ def score(task: str, variant: str, seed: int) -> float:
 
 def run(plan: Plan) -> Result:
     """Score every variant, on two seeds."""
-    variants = ["default", *(f"no {region}" for region in OFF), "paper"]
+    variants = ["default", "no world model", "no novelty", *(f"no {region}" for region in OFF), "paper"]
     tasks = ["Pendulum"] if plan.quick else list(TASKS)
     table: Table = {variant: {} for variant in (variants[:2] if plan.quick else variants)}
     figure, axes = panels(3, 2)

@@ -9,18 +9,23 @@ import numpy as np
 from gymnasium.spaces import Discrete
 
 from sapience_ros.brain.brain import Brain
+from sapience_ros.brain.serial_decision import PaperDecision
+from sapience_ros.brain.serial_decision.dopamine import TemporalDifference
 from sapience_ros.experiments.trial import Plan, Result, mean, panels
 
 VISITS, TRIALS = 40, 15
 CONSTANT_UL = 2.0
-# As in the source, the bee learns fast and from the last visit alone. The gain is fitted to the real bees.
 BEE: dict[str, Any] = {
+    "profile": "paper",
+    "belief_network": {"curiosity": "none"},
     "working_memory": {"cells": 0},
-    "serial_decision": {
-        "softmax_gain": 1.0, "actor_rate": 0.45, "critic_rate": 0.0, "settled_share": 1.0, "stretches": 0,
-        "impatience": 0.0,
-    },
-}  # fmt: skip
+}
+
+
+class Bee(PaperDecision):
+    """As in the source, it learns fast and from the last visit alone. The gain is fitted to the real bees."""
+
+    critic_rate, actor_rate, gain = 0.0, 0.45, 1.0
 
 
 def forage(seed: int, trials: int, mean_ul: float = CONSTANT_UL, *, learning: bool = True) -> list[float]:
@@ -28,8 +33,9 @@ def forage(seed: int, trials: int, mean_ul: float = CONSTANT_UL, *, learning: bo
 
     A third of the other colour's flowers hold three times its mean, and the rest nothing.
     """
-    gain = BEE["serial_decision"] | ({} if learning else {"actor_rate": 0.0})
-    brain = Brain.for_spaces(Discrete(1), Discrete(2), seed, BEE | {"serial_decision": gain})
+    brain = Brain.for_spaces(Discrete(1), Discrete(2), seed, BEE)
+    brain.regions["serial_decision"] = bee = Bee(brain.anatomy, TemporalDifference())
+    bee.actor_rate *= learning
     random, blue = np.random.default_rng(seed), []
     for visit in range(trials * VISITS):
         blue.append(brain.step(0) == 0)

@@ -10,7 +10,8 @@ from gymnasium.spaces import Discrete, MultiDiscrete
 
 from sapience_ros.brain.brain import Brain
 from sapience_ros.brain.learning.readout import Context
-from sapience_ros.brain.serial_decision.dopamine import Transition
+from sapience_ros.brain.serial_decision import PaperDecision
+from sapience_ros.brain.serial_decision.dopamine import TemporalDifference, Transition
 from sapience_ros.brain.serial_decision.pvlv import LVE, NOTHING, Pvlv
 from sapience_ros.experiments.trial import Plan, Result, Table, mean, panels
 
@@ -20,8 +21,11 @@ MODELS = {"TD": "td", "PVLV": "pvlv"}
 
 
 def _watcher(views: Discrete | MultiDiscrete, model: str, seed: int) -> Brain:
-    settings = {"serial_decision": {"dopamine": model, "sparse_horizon_s": 1.0, "dense_horizon_s": 1.0}}
-    return Brain.for_spaces(views, Discrete(1), seed, settings)
+    settings = {"profile": "paper", "serial_decision": {"horizon_s": 1.0}}
+    brain = Brain.for_spaces(views, Discrete(1), seed, settings)
+    if model == "td":
+        brain.regions["serial_decision"] = PaperDecision(brain.anatomy, TemporalDifference())
+    return brain
 
 
 class Subject:

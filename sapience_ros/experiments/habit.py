@@ -91,7 +91,8 @@ def run(plan: Plan) -> Result:
     rows: dict[str, list[Any]] = {}
     for seed in plan.seeds(5):
         brain = brain_for(Chords(), seed)
-        teacher = brain_for(Chords(), seed, {"parallel_decision": {"learning_rate": 0}})
+        teacher = brain_for(Chords(), seed)
+        teacher.leave_out("parallel_decision")
         curves = {"with the habit": _curves(_steps(brain, seed, PRACTICE))}
         curves["without"] = _curves(_steps(teacher, seed, PRACTICE))
         alone, told = (Brain.from_checkpoint(brain.checkpoint()) for _ in range(2))

@@ -20,7 +20,7 @@ TRAINING, TESTS = 600, 200
 
 def _watch(inputs: Doubles, seed: int) -> tuple[Brain, BeliefNetwork]:
     """Return a belief network that has seen some inputs, frozen."""
-    brain = Brain.for_spaces(Box(-9, 9, inputs.shape[1:]), Discrete(1), seed)
+    brain = Brain.for_spaces(Box(-9, 9, inputs.shape[1:]), Discrete(1), seed, {"effort": 0})
     for region in REGIONS.keys() - {"belief_network"}:
         brain.leave_out(region)
     for values in inputs:

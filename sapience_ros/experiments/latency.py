@@ -58,7 +58,7 @@ def late_arena(seed: int, delay_s: float, told_s: float | None) -> int:
 def estimate(seed: int, delay_s: float) -> float:
     """Return the delay, in ticks, that a new brain finds in two minutes in the arena."""
     env = _late_arena(delay_s, 0)
-    brain = Brain(env.robot.shape(), Settings().changed({"serial_decision.stretches": 0}), seed)
+    brain = Brain(env.robot.shape(), Settings().changed({"effort": 0}), seed)
     for _ in itertools.islice(play(brain, env, seed), 1200):
         pass
     return float(brain.signals["foresight"].delay)

@@ -19,7 +19,7 @@ CAP = 30_000
 
 
 def _listener(space: gymnasium.Space[Any], seed: int, taps: int = 4) -> Brain:
-    brain = Brain.for_spaces(space, Discrete(1), seed, {"sequential_memory": {"taps": taps}})
+    brain = Brain.for_spaces(space, Discrete(1), seed, {"effort": 0, "sequential_memory": {"taps": taps}})
     brain.leave_out("serial_decision")
     return brain
 

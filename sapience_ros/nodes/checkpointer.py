@@ -8,7 +8,6 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 from sapience_ros.brain.checkpoint.format import Manifest
-from sapience_ros.brain.contentment import Contentment
 from sapience_ros.brain.errors import SapienceError
 from sapience_ros.nodes.base import SapienceNode
 from sapience_ros.runs.assembly import PATIENCE_S, assemble, clear_parts
@@ -36,12 +35,12 @@ class Checkpointer:
         """Whether a checkpoint is under way."""
         return self._flagged_s is not None or self._writing is not None
 
-    def flags(self, tick: int, contentment: Contentment, *, last: bool) -> bool:
+    def flags(self, tick: int, *, last: bool) -> bool:
         """Whether this tick is to be saved. The `last` always is."""
         now = time.monotonic()
         if not last and (self.busy or not (self.requested or now >= self._due_s)):
             return False
-        self.manifest = self.manifest.model_copy(update={"ticks": tick + 1, "contentment": contentment})
+        self.manifest = self.manifest.model_copy(update={"ticks": tick + 1})
         self.requested, self._flagged_s, self._due_s = (
             False,
             now,

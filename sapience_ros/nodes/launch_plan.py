@@ -19,7 +19,7 @@ from sapience_ros.brain.warm_up import warm_up
 from sapience_ros.nodes.claim import locked
 from sapience_ros.nodes.graph import EXIT_PATIENCE_S, RESPAWN_DELAY_S
 from sapience_ros.nodes.isolation import private_environment
-from sapience_ros.nodes.occupant import region_class
+from sapience_ros.nodes.occupant import replacement_class
 from sapience_ros.nodes.options import LAUNCHER, REFUSED, Options, parse_options
 from sapience_ros.nodes.transport import node_environment
 from sapience_ros.runs.folder import RunFolder, default_folder, new_manifest
@@ -67,7 +67,7 @@ def plan(arguments: Mapping[str, str], *, simulated: bool) -> Plan:
         values["gazebo"] = "gui" if _typed(arguments, "gui", bool, False, "true or false") else "headless"
     options = parse_options(values | {"launch_id": uuid.uuid4().hex} | ({"armed": True} if simulated else {}))
     for name, path in options.replacements().items():
-        region_class(name, path)
+        replacement_class(name, path)
     sim_time = _typed(arguments, "use_sim_time", bool, False, "true or false")
     domain = _typed(arguments, "domain_id", int, None, "a whole number")
     nodes = ["senses", *options.local_regions(), "reflex", *(["simulator"] if simulated else [])]

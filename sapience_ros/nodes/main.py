@@ -15,6 +15,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 
 from sapience_ros.brain.errors import SapienceError
+from sapience_ros.brain.learning.network import on_one_core
 from sapience_ros.brain.warm_up import warm_up
 from sapience_ros.brain.wiring import REGIONS
 from sapience_ros.nodes.base import SapienceNode
@@ -51,6 +52,7 @@ def run_nodes(names: Sequence[str], ros_arguments: Sequence[str]) -> None:
         os.environ.update(without_shared_memory(os.environ, middleware, profile_variable()))
     rclpy.init(args=list(ros_arguments), signal_handler_options=SignalHandlerOptions.NO)
     with contextlib.ExitStack() as stack:
+        stack.enter_context(on_one_core())
         stack.callback(rclpy.shutdown)
         executor, nodes = SingleThreadedExecutor(), []
         stack.callback(executor.shutdown)

@@ -9,13 +9,11 @@ from sapience_ros.brain.anatomy import Anatomy
 from sapience_ros.brain.checkpoint.format import Checkpoint
 from sapience_ros.brain.errors import SapienceError
 from sapience_ros.brain.region import Region
-from sapience_ros.brain.wiring import PHASES, REGIONS
+from sapience_ros.brain.wiring import PHASES, region_class
 
 
-def region_class(name: str, path: str | None) -> type[Region]:
-    """Return our class for a region, or the user's at `module:Class`."""
-    if path is None:
-        return REGIONS[name]
+def replacement_class(name: str, path: str) -> type[Region]:
+    """Return the user's class for a region, at `module:Class`."""
     try:
         kind = pkgutil.resolve_name(path)
     except (ImportError, AttributeError, ValueError) as error:
@@ -32,7 +30,8 @@ def build_region(name: str, path: str | None, checkpoint: Checkpoint) -> tuple[R
     A replacement has a part of its own, so ours keeps what it learned. It starts from ours if that fits.
     """
     manifest = checkpoint.manifest
-    region = region_class(name, path)(Anatomy(manifest.shape, manifest.settings, manifest.seed))
+    kind = region_class(name, manifest.settings) if path is None else replacement_class(name, path)
+    region = kind(Anatomy(manifest.shape, manifest.settings, manifest.seed))
     part = name if path is None else f"{name}@{path.replace(':', '.')}"
     if part in checkpoint.parts:
         region.restore(checkpoint.arrays(part))

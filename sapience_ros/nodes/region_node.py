@@ -20,6 +20,7 @@ from sapience_ros.nodes.goal_port import GoalPort
 from sapience_ros.nodes.occupant import build_region
 from sapience_ros.nodes.parameters import offer_settings
 from sapience_ros.nodes.picture import Picture
+from sapience_ros.nodes.practice import Practice
 from sapience_ros.nodes.schedule import DEADLINES, Inbox, Schedule
 from sapience_ros.nodes.wire import Flag, Header
 from sapience_ros.runs.assembly import leave_part
@@ -54,6 +55,7 @@ class RegionNode(SapienceNode):
         self.written = {topic: TOPICS[topic](self.sizes) for topic in written_by(name)}
         self.began_s = self._worked_s = 0.0
         self._set_deadline = self.alarm(self._run)
+        self._practice = Practice(self.region, self.period_s)
         self._saver = ThreadPoolExecutor(1)
         self._picture = Picture(self) if name == "working_memory" else None
         self._goals = GoalPort(self, self.region) if isinstance(self.region, BehaviorMemory) else None
@@ -111,7 +113,7 @@ class RegionNode(SapienceNode):
         if not self.schedule.pending:
             self._set_deadline(None)
             self._show(self.header)
-            self._end_tick(self.header)
+            self._end_tick(self.header, practise=self.schedule.observation.teaches)
         elif timed:
             due_s = self.began_s + DEADLINES[self.schedule.pending[0]] * self.period_s
             self._set_deadline(due_s - time.monotonic())
@@ -128,15 +130,23 @@ class RegionNode(SapienceNode):
         if self._goals:
             self._goals.note(self.schedule.observation)
 
-    def _end_tick(self, header: Header) -> None:
+    def _end_tick(self, header: Header, *, practise: bool = False) -> None:
+        if practise and self.options.lockstep:
+            self.region.practise()
         if Flag.SAVE in header.flags:
             self._save(header.tick)
         if self.options.lockstep:
             self.announce("done", header.tick)
+        elif practise:
+            dropped = not self._practice.start()
+            self.health.note("share of updates dropped", dropped)
+            if dropped:
+                self.health.warn("dropping updates, so it learns more slowly: this computer cannot keep up")
 
     def _save(self, tick: int) -> None:
         if not self.remote:
             self.announce("ready", tick + 1)
+        self._practice.finish()
         self._saver.submit(self._write_part, tick, snapshot(self.region.state(), self.written))
 
     def _write_part(self, tick: int, part: Arrays) -> None:

@@ -45,7 +45,7 @@ class SensesNode(SapienceNode):
         self.tick = self.first_tick = manifest.ticks
         self.senses = Senses(self.robot, self.sizes)
         self.checkpointer = Checkpointer(self, manifest)
-        self.switches = Switches(self, manifest.contentment)
+        self.switches = Switches(self)
         self.arming = Follower(self.run, at_start=self.options.armed, respawned=self.switches.respawned)
         self.port = MotorPort(self, self._now_s)
         self.stamps = Stamps()
@@ -216,7 +216,7 @@ class SensesNode(SapienceNode):
             self._armed_tick = self.tick
         self.pulse.tick(now_s)
         flags = Flag.LAST if last else Flag.NONE
-        if self.checkpointer.flags(self.tick, self.switches.contentment, last=last):
+        if self.checkpointer.flags(self.tick, last=last):
             flags |= Flag.SAVE
         self.send("observation", observation, Header(self.tick, now_s, flags))
         self.record("observation", observation)

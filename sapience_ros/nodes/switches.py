@@ -7,7 +7,6 @@ from functools import partial
 
 from std_srvs.srv import Trigger
 
-from sapience_ros.brain.contentment import Contentment
 from sapience_ros.brain.signals import Observation
 from sapience_ros.nodes.base import SapienceNode
 
@@ -15,8 +14,8 @@ from sapience_ros.nodes.base import SapienceNode
 class Switches:
     """A respawned `senses` stays frozen if it was. It knows that it is respawned by finding the file."""
 
-    def __init__(self, node: SapienceNode, contentment: Contentment) -> None:
-        self.node, self.contentment = node, contentment
+    def __init__(self, node: SapienceNode) -> None:
+        self.node = node
         self.learning, self.respawned = True, False
         try:
             kept = json.loads(node.folder.switches.read_text())
@@ -32,19 +31,14 @@ class Switches:
         node.create_service(Trigger, "unfreeze", partial(self._on_freeze, learning=True))
 
     def allow_learning(self, observation: Observation) -> bool:
-        """Take in a tick, and return whether the regions may learn from it."""
-        if not (self.learning and observation.armed):  # waiting would fill the replay with nothing
-            return False
-        self.contentment = self.contentment.after(observation)
-        return not self.contentment.rests(self.node.anatomy)
+        """Return whether the regions may learn from a tick. Waiting would fill the replay with nothing."""
+        return bool(self.learning and observation.armed)
 
     def notices(self) -> dict[str, str]:
         """Return why nothing is learned, if the reason lies here."""
         if not self.learning:
             unfreeze = self.node.resolve_service_name("unfreeze")
             return {"learning": f"frozen: nothing is learned until {unfreeze} is called"}
-        if self.contentment.rests(self.node.anatomy):
-            return {"learning": "resting while flawless: nothing is learned until a failure or a takeover"}
         return {}
 
     def _on_freeze(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections.abc import Collection
 from pathlib import Path
@@ -26,10 +27,11 @@ def leave_part(folder: RunFolder, name: str, tick: int, part: Arrays) -> None:
         raise
 
 
-def clear_parts(folder: RunFolder) -> None:
-    """Delete whatever parts have been left."""
+def clear_parts(folder: RunFolder, until_tick: float = math.inf) -> None:
+    """Delete the parts that have been left, but for those of later ticks, which may be for the next save."""
     for path in folder.parts.glob("*"):
-        path.unlink(missing_ok=True)
+        if int(next(filter(str.isdigit, reversed(path.name.split("."))), 0)) <= until_tick:
+            path.unlink(missing_ok=True)
 
 
 def assemble(folder: RunFolder, manifest: Manifest, promised: Collection[str]) -> Path:
@@ -49,7 +51,7 @@ def assemble(folder: RunFolder, manifest: Manifest, promised: Collection[str]) -
             for path in sorted(folder.parts.glob(f"*{ending}"))
         }
     finally:
-        clear_parts(folder)
+        clear_parts(folder, manifest.ticks - 1)
     if failed := [region for region, part in parts.items() if not part]:
         raise OSError(f"{', '.join(failed)} could not write; is the disk full?")
     checkpoint = Checkpoint(manifest.model_copy(update={"older": {}}), parts)

@@ -14,17 +14,19 @@ from sapience_ros.body.robot import Robot
 from sapience_ros.body.robot_file import find_robot, load_robot, robot_of
 from sapience_ros.brain.anatomy import Anatomy
 from sapience_ros.brain.checkpoint.format import (
+    FORMATS,
     Checkpoint,
     Manifest,
+    format_of,
     pack,
+    read_checkpoint,
     replacing,
     write_checkpoint,
 )
-from sapience_ros.brain.checkpoint.migrations import open_checkpoint
-from sapience_ros.brain.contentment import Contentment
+from sapience_ros.brain.checkpoint.migrations import migrated
 from sapience_ros.brain.errors import SapienceError
 from sapience_ros.brain.spaces import ActionSpace
-from sapience_ros.brain.wiring import REGIONS
+from sapience_ros.brain.wiring import REGIONS, region_class
 from sapience_ros.runs.matching import Edit, reward_text
 
 KEPT_CHECKPOINTS = 3
@@ -52,11 +54,11 @@ def _without_rewards(checkpoint: Checkpoint) -> Checkpoint:
     old = checkpoint.manifest
     anatomy = Anatomy(old.shape, old.settings, old.seed)
     for name in REGIONS.keys() & checkpoint.parts.keys():
-        region, arrays = REGIONS[name](anatomy), checkpoint.arrays(name)
+        region, arrays = region_class(name, old.settings)(anatomy), checkpoint.arrays(name)
         region.restore(arrays)
         region.forget_rewards()
         checkpoint.parts[name] = pack(arrays | region.state())
-    return Checkpoint(old.model_copy(update={"contentment": Contentment()}), checkpoint.parts)
+    return checkpoint
 
 
 def default_folder(task: str, *, simulated: bool, namespace: str = "sapience") -> Path:
@@ -112,20 +114,42 @@ class RunFolder:
 
     def latest(self) -> Checkpoint:
         """Return the newest checkpoint. A damaged one is an error, so nothing is lost unnoticed."""
-        checkpoint = self._newest()
-        for path in sorted(self.remote.glob("*.brain")):
-            remote = open_checkpoint(path)
+        return self._with_remote(self._newest())
+
+    def _remote_files(self, *, older: bool) -> list[Path]:
+        """Return the files of regions that ran elsewhere, in an older format or else in today's."""
+        paths = sorted(self.remote.glob("*.brain"))
+        return [path for path in paths if (format_of(path) in FORMATS[:-1]) == older]
+
+    def _with_remote(self, checkpoint: Checkpoint) -> Checkpoint:
+        for path in self._remote_files(older=checkpoint.manifest.format != FORMATS[-1]):
+            remote = read_checkpoint(path)
             if remote.manifest.shape != checkpoint.manifest.shape:
                 raise SapienceError(f"{path} is from a robot with other sensors or motors; move it away")
             checkpoint = checkpoint.joined(remote)
         return checkpoint
 
     def _newest(self) -> Checkpoint:
+        """Return the newest checkpoint. One of an older format is imported once, and saved a tick later."""
+        if (checkpoint := self._read_newest()).manifest.format == FORMATS[-1]:
+            return checkpoint
+        with contextlib.ExitStack() as stack:
+            with contextlib.suppress(OSError):  # a folder that cannot be written is imported each time
+                stack.enter_context(FileLock(self.path / ".import.lock"))
+            if (checkpoint := self._read_newest()).manifest.format != FORMATS[-1]:
+                manifest, parts = migrated(self._with_remote(checkpoint))
+                later = {"ticks": manifest.ticks + 1, "older": {}}
+                checkpoint = Checkpoint(manifest.model_copy(update=later), parts)
+                with contextlib.suppress(OSError):
+                    self.save(checkpoint)
+        return checkpoint
+
+    def _read_newest(self) -> Checkpoint:
         paths = self.checkpoints()
         if not paths:
             raise SapienceError(f"{self.path} has no checkpoint; is it the --out folder of a run?")
         try:
-            return open_checkpoint(paths[-1])
+            return read_checkpoint(paths[-1])
         except SapienceError as error:
             then = f"go back to {paths[-2].name}" if len(paths) > 1 else "start afresh"
             raise SapienceError(f"{error}. Move it away to {then}") from None
@@ -133,7 +157,10 @@ class RunFolder:
     def save_remote(self, checkpoint: Checkpoint) -> None:
         """Write the one part of a region that runs away from the robot, on its own machine's disk."""
         self.remote.mkdir(parents=True, exist_ok=True)
-        write_checkpoint(self.remote / f"{next(iter(checkpoint.parts))}.brain", checkpoint)
+        path = self.remote / f"{next(iter(checkpoint.parts))}.brain"
+        if (version := format_of(path)) in FORMATS[:-1]:
+            path.rename(path.with_suffix(f".format-{version}.brain"))
+        write_checkpoint(path, checkpoint)
 
     def resume(self, new: Manifest) -> Checkpoint:
         """Return the newest checkpoint under the settings and task of `new`, or else an empty one.
@@ -143,8 +170,13 @@ class RunFolder:
         checkpoint = Checkpoint(new, {})
         if self.checkpoints():
             checkpoint = self._fitted(self._newest(), new, self.path, "pick another folder")
-        for path in sorted(self.remote.glob("*.brain")):
-            checkpoint = checkpoint.joined(self._fitted(open_checkpoint(path), new, path, "move it away"))
+        elif older := self._remote_files(older=True):
+            raise SapienceError(
+                f"{older[0]} is from an older release, and can be imported only with the rest of its brain; "
+                "copy the robot's run folder over this one first"
+            )
+        for path in self._remote_files(older=False):
+            checkpoint = checkpoint.joined(self._fitted(read_checkpoint(path), new, path, "move it away"))
         return checkpoint
 
     def _fitted(self, checkpoint: Checkpoint, new: Manifest, place: Path, remedy: str) -> Checkpoint:
@@ -171,11 +203,14 @@ class RunFolder:
             return "it learned on a robot, and this is a Gymnasium task"
         if new.robot and not old.robot and self.gym_file.exists():
             return "it learned on a Gymnasium task, and this is a robot"
-        if (old.shape, old.actions.low, old.actions.high) != (new.shape, new.actions.low, new.actions.high):
+        if not old.shape.fits(new.shape) or (old.actions.low, old.actions.high) != (
+            new.actions.low,
+            new.actions.high,
+        ):
             return "it has other sensors, motors or rate_hz"
         if old.observations and new.observations and old.observations != new.observations:
             return "its observations had other keys"
-        if Anatomy(old.shape, old.settings, 0).capacity() != Anatomy(new.shape, new.settings, 0).capacity():
+        if Anatomy(old.shape, old.settings, 0).capacity() != Anatomy(old.shape, new.settings, 0).capacity():
             return "it has other sizes in its brain settings"
         return ""
 
@@ -192,11 +227,12 @@ class RunFolder:
         return robot if robot.shape() == manifest.shape else None
 
     def save(self, checkpoint: Checkpoint) -> Path:
-        """Write a checkpoint, and only then drop the oldest."""
+        """Write a checkpoint, and only then drop the oldest. Those of older formats stay."""
         path = self.path / "checkpoints" / f"{checkpoint.manifest.ticks:012d}.brain"
         write_checkpoint(path, checkpoint)
         for old in self.checkpoints()[:-KEPT_CHECKPOINTS]:
-            old.unlink()
+            if format_of(old) not in FORMATS[:-1]:
+                old.unlink()
         return path
 
     def keep_robot(self, name: str, new: Manifest) -> Manifest:

@@ -6,10 +6,10 @@ from helpers import small_brain
 
 from benchmarks.reference import Reference
 from sapience_ros import Brain
-from sapience_ros.brain.belief_network import passes, pearl
+from sapience_ros.brain.belief_network import passes, pearl, region
 from sapience_ros.brain.belief_network.kernels import new_code, new_kernels
 from sapience_ros.brain.belief_network.motor_nodes import motor_levels
-from sapience_ros.brain.settings import BeliefSettings
+from sapience_ros.brain.settings import BeliefSettings, Settings
 from sapience_ros.brain.shapes import BodyShape, SensorShape
 from sapience_ros.brain.tree import MAX_CHILDREN, MAX_LEAF_INPUTS, Leaf, build_tree, plan_leaves
 
@@ -57,7 +57,7 @@ def handmade(leaves, states, tables):
 )
 def test_the_tree_covers_every_input_with_bounded_nodes(shape):
     sensor = SensorShape(kind=shape[0], shape=shape[1])
-    leaves, _ = plan_leaves([sensor], BeliefSettings())
+    leaves = plan_leaves([sensor], BeliefSettings())
     tree = build_tree(leaves, 16)
     assert set(tree.inputs) == set(range(sensor.size))
     assert np.diff(tree.first_input).max() <= MAX_LEAF_INPUTS
@@ -103,7 +103,10 @@ def test_information_gain_from_a_uniform_prior_to_certainty(symbols, bits):
 
 @pytest.mark.parametrize("sensor", [SensorShape(shape=(4,)), SensorShape(kind="image", shape=(10, 12, 1))])
 def test_the_kernels_match_the_numpy_reference(sensor):
-    random, brain = np.random.default_rng(0), Brain(BodyShape(sensors=(sensor,), motors=(0,)))
+    random, brain = (
+        np.random.default_rng(0),
+        Brain(BodyShape(sensors=(sensor,), motors=(0,)), Settings(effort=0)),
+    )
     mixing = random.normal(size=(3, sensor.size))
     for _ in range(400):
         brain.step(random.normal(size=3) @ mixing)
@@ -142,8 +145,9 @@ def test_kmer_makes_kernels_fire_equally_often():
     assert unevenness(0.01) < 0.2 < 0.5 < unevenness(0.0)
 
 
-def test_repeated_inputs_do_not_collapse_the_radii():
-    brain = small_brain(4, belief_network={"kmer_rate": 0.2})
+def test_repeated_inputs_do_not_collapse_the_radii(monkeypatch):
+    monkeypatch.setattr(region, "KMER_RATE", 0.2)
+    brain = small_brain(4, effort=0)
     for tick in range(500):
         brain.step(np.eye(4)[tick % 4])
     kernels = brain.regions["belief_network"].kernels
@@ -152,7 +156,7 @@ def test_repeated_inputs_do_not_collapse_the_radii():
 
 
 def test_a_missing_input_is_filled_in_from_above():
-    brain, random = small_brain(2, kind="symbols"), np.random.default_rng(0)
+    brain, random = small_brain(2, kind="symbols", effort=0), np.random.default_rng(0)
     for symbol in random.integers(3, size=300):
         brain.step([symbol, symbol + 10])
     brain.learning = False
@@ -164,8 +168,9 @@ def test_a_missing_input_is_filled_in_from_above():
         assert brain.signals["belief"].weights[8] > 0.7
 
 
-def test_a_full_node_reuses_idle_kernels_and_says_so():
-    brain = small_brain(1, kind="symbols", belief_network={"capacity": 0.001, "reuse_after_s": 3})
+def test_a_full_node_reuses_idle_kernels_and_says_so(monkeypatch):
+    monkeypatch.setattr(region, "REUSE_AFTER_S", 3)
+    brain = small_brain(1, kind="symbols", effort=0, belief_network={"capacity": 0.001})
     for tick in range(40):
         brain.step([tick % 8])
     births = brain.regions["belief_network"].kernels.births[:8].copy()
@@ -178,6 +183,21 @@ def test_a_full_node_reuses_idle_kernels_and_says_so():
             assert belief.weights[0] > 0.99
             assert belief.births[0] != births[int(belief.slots[0])]
     assert len(slots) == 4
+
+
+def test_old_kernels_stay_where_a_skilled_body_no_longer_goes(monkeypatch):
+    def drift(plastic_s):
+        monkeypatch.setattr(region, "PLASTIC_S", plastic_s)
+        brain, random = small_brain(effort=0), np.random.default_rng(0)
+        brain.leave_out("serial_decision")
+        for _ in range(500):
+            brain.step(random.normal(0, 1, 2))
+        before = (centres := brain.regions["belief_network"].kernels.centres).copy()
+        for _ in range(500):
+            brain.step(random.normal(0, 0.3, 2))
+        return np.quantile(np.abs(centres - before)[before != 0], 0.9)
+
+    assert drift(plastic_s=10) < drift(plastic_s=1000) / 10
 
 
 def test_motor_nodes_smooth_jitter_and_pass_real_changes():

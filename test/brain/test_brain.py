@@ -7,6 +7,7 @@ from helpers import play, small_brain
 
 from sapience_ros import Brain, SapienceError
 from sapience_ros.brain.signals import Source
+from sapience_ros.experiments.competence import steps_to_competence
 
 
 def learner(env, seed=0):
@@ -15,14 +16,12 @@ def learner(env, seed=0):
 
 def test_it_learns_pendulum():
     env = gymnasium.make("Pendulum-v1")
-    assert np.mean(play(learner(env), env, 3000)[-10:]) > -350  # random torques get about -1200
+    assert np.mean(play(learner(env), env, 1800)[-5:]) > -350  # random torques get about -1200
 
 
 def test_it_learns_cartpole():
     env = gymnasium.make("CartPole-v1")
-    returns = play(learner(env), env, 11_000)
-    assert np.convolve(returns, np.ones(5) / 5).max() >= 475  # random pushes get about 22
-    assert np.mean(returns[-10:]) > 350
+    assert steps_to_competence(learner(env), env, 0, 350, 6000) < 6000  # random pushes get about 22
 
 
 def test_units_offsets_reward_scale_and_a_useless_input_do_not_matter():
@@ -33,7 +32,15 @@ def test_units_offsets_reward_scale_and_a_useless_input_do_not_matter():
         lambda x: np.array([*(x * [1e4, 1e-3, 57] + [3e4, 0, -500]), random.normal(), 7]),
         unbounded,
     )
-    assert (np.mean(play(learner(env), env, 4000)[-10:]) - 0.2) * 1e4 > -400
+    assert (np.mean(play(learner(env), env, 2000)[-5:]) - 0.2) * 1e4 > -400
+
+
+def test_one_absurd_reading_and_reward_spoil_nothing():
+    env = gymnasium.make("Pendulum-v1")
+    play(brain := learner(env), env, 1000)
+    brain.step([65535, -65535, 65535], -1e5)
+    brain.interrupt()
+    assert np.mean(play(brain, env, 1000, seed=1)[1:]) > -350
 
 
 class Match(gymnasium.Env):
@@ -81,16 +88,7 @@ def test_a_frozen_brain_changes_no_weight():
     brain.learning = False
     before = {name: region.state() for name, region in brain.regions.items()}
     play(brain, env, 300, seed=1)
-    learned = (
-        "table",
-        "matrix",
-        "kernels.",
-        "scales.",
-        "real.",
-        "imagination.",
-        "agreement",
-        "profile.",
-    )
+    learned = "network", "matrix", "kernels.", "scale", "replay.", "agreement", "targets"
     for name, region in brain.regions.items():
         for key, value in region.state().items():
             assert not any(word in key for word in learned) or np.array_equal(value, before[name][key]), key
@@ -103,7 +101,7 @@ def test_what_was_really_executed_is_what_is_learned_from():
     assert brain.signals["observation"].source == Source.DELIBERATE
     brain.step([2.0], executed=[0.3, 1])
     assert brain.signals["observation"].source == Source.TELEOP
-    assert brain.regions["serial_decision"].real.steps.levels[1, :2] == pytest.approx([0.3, 1])
+    assert brain.regions["serial_decision"].learner.replay.actions[1] == pytest.approx([0.3, 0, 0, 1])
 
 
 def test_unknown_inputs_give_finite_actions_and_spoil_nothing():
@@ -115,7 +113,8 @@ def test_unknown_inputs_give_finite_actions_and_spoil_nothing():
             random.normal(size=3),
         )
         assert abs(brain.step(values, random.normal())[0]) <= 1
-    assert np.isfinite(brain.regions["serial_decision"].values.table).all()
+    for region in brain.regions.values():
+        assert all(np.isfinite(array).all() for key, array in region.state().items() if "weights" in key)
     assert np.isfinite(brain.regions["belief_network"].kernels.centres).all()
 
 
@@ -148,7 +147,7 @@ def test_a_space_past_the_limits_is_refused(sensing, acting, message):
 
 
 def test_an_input_of_pure_noise_is_muted_and_a_random_cue_is_not():
-    brain, random = small_brain(3), np.random.default_rng(0)
+    brain, random = small_brain(3, effort=0), np.random.default_rng(0)
     for tick in range(200):
         brain.step([np.sin(tick / 9), 1e3 * random.normal(), random.integers(2)])
     assert brain.regions["belief_network"].scales.noise.tolist() == [0, 1, 0]

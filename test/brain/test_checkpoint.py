@@ -8,6 +8,7 @@ from helpers import ROOT, robot, small_brain
 
 from sapience_ros import Brain, SapienceError
 from sapience_ros.brain.checkpoint import format as checkpoint
+from sapience_ros.runs.folder import RunFolder
 from sapience_ros.worlds.tasks import GymTask, RobotTask
 
 
@@ -26,14 +27,17 @@ def test_save_load_and_continue_equals_never_stopping(name, tmp_path):
             env = gymnasium.make(name)
             task = GymTask(Brain.for_spaces(env.observation_space, env.action_space, seed=3), env, 3)
         commands = []
-        for tick in range(700):
+        for tick in range(400):
             if tick in stops:
                 task.brain.save(tmp_path / "brain")
                 task.brain = Brain.load(tmp_path / "brain")
             commands.append(task.tick()[1].data)
         return commands, states(task.brain)
 
-    np.testing.assert_equal(run({0, 1, 201, 333, 520}), run(set()))
+    np.testing.assert_equal(run({0, 1, 103, 201, 333}), run(set()))
+
+
+KEPT = "kernels.", "scales.", "layer.", "goals.", "whereabouts.", "matrix", "slots", "hindsight."
 
 
 def opened_whole(name, version):
@@ -43,27 +47,41 @@ def opened_whole(name, version):
     for name in saved.parts.keys() & brain.regions.keys():
         state = brain.regions[name].state()
         for key, array in saved.arrays(name).items():
-            if not key.startswith("signal."):
-                np.testing.assert_array_equal(state[key][tuple(map(slice, array.shape))], array)
+            if key.startswith(KEPT) or (version == checkpoint.FORMATS[-1] and not key.startswith("signal.")):
+                np.testing.assert_array_equal(state[key], array)
+    if "recollection.inputs" in (old := saved.arrays("belief_network")):
+        inputs = old["recollection.inputs"][old["recollection.ticks"].argsort()]
+        for name in ("belief_network", "serial_decision"):
+            replay = brain.regions[name].learner.replay
+            np.testing.assert_array_equal(replay.states[: replay.stored, : brain.sizes.inputs], inputs)
     brain.learning = False
     return brain
 
 
-def test_trends_of_format_2_keep_their_meaning():
-    brain, values = opened_whole("format-2-trends", 2), []
-    brain.interrupt()
-    for place in (0.9, 0.6, 0.3, 0):
-        brain.step([place, 0])
-        values.append(brain.signals["choice"].value)
-    assert brain.signals["trend"].needed
-    assert values == pytest.approx([-17.337, -22.341, -20.931, -19.444], rel=1e-3)  # as 0.2.0 gave them
+def test_a_format_2_brain_that_needed_its_trends_keeps_its_tree_and_its_steps():
+    assert opened_whole("format-2-trends", 2).regions["serial_decision"].learner.updates
 
 
 @pytest.mark.parametrize("version", checkpoint.FORMATS)
 def test_each_format_opens_whole_and_acts_as_it_did(version):
-    brain = opened_whole(f"format-{version}", version)
-    # It was trained to push a point on a line toward 0.
-    assert [np.sign(brain.step([place])[0]) for place in (-0.8, -0.4, 0.4, 0.8)] == [1, 1, -1, -1]
+    brain, pushes = opened_whole(f"format-{version}", version), []
+    for place in (-0.8, -0.4, 0.4, 0.8):  # it was trained to push a point on a line toward 0
+        brain.interrupt()
+        pushes.append(np.sign(brain.step([place])[0]))
+    assert pushes == [1, 1, -1, -1]
+
+
+def test_a_run_imports_an_older_brain_once_and_never_drops_the_original(tmp_path):
+    folder, old = RunFolder(tmp_path), (ROOT / "test/brain/format-3.brain").read_bytes()
+    with folder.claimed():
+        (original := tmp_path / "checkpoints/000000001500.brain").write_bytes(old)
+        brain = Brain.from_checkpoint(folder.latest())
+        assert [checkpoint.format_of(path) for path in folder.checkpoints()] == [3, 4]
+        for _ in range(5):
+            brain.step([0])
+            folder.save(brain.checkpoint())
+    assert original.read_bytes() == old
+    assert len(folder.checkpoints()) == 4
 
 
 def test_a_region_that_was_left_out_keeps_what_it_had_learned(tmp_path):
@@ -104,8 +122,8 @@ DAMAGE = {
     "partial.*serial_decision": lambda path: rewrite(
         path, lambda members: members.pop("serial_decision.npz")
     ),
-    "format 4": lambda path: rewrite(
-        path, lambda members: members.update({"manifest.json": json.dumps({"format": 4})})
+    "format 5": lambda path: rewrite(
+        path, lambda members: members.update({"manifest.json": json.dumps({"format": 5})})
     ),
     "does not fit": lambda path: rewrite(
         path,

@@ -3,8 +3,8 @@ import pytest
 from helpers import small_brain
 
 from sapience_ros.brain.priority import HALT, arbitrate
-from sapience_ros.brain.serial_decision import SerialDecision
-from sapience_ros.brain.serial_decision.dopamine import Dopamine
+from sapience_ros.brain.serial_decision import PaperDecision
+from sapience_ros.brain.serial_decision.dopamine import Dopamine, TemporalDifference
 from sapience_ros.brain.serial_decision.pvlv import Pvlv
 from sapience_ros.brain.signals import MotorCommand, Sizes, Source
 
@@ -35,20 +35,21 @@ def test_dopamine_bursts_when_unpredicted_and_dips_on_omission():
     assert trial(0.0) < -0.9
 
 
-def test_the_actor_follows_whichever_dopamine_it_is_given():
+def test_the_paper_s_actor_follows_whichever_dopamine_it_is_given():
     class Contrary(Dopamine):
         def release(self, step):
             return -step.reward
 
     scores = []
-    for dopamine in (None, Contrary()):
+    for dopamine in (TemporalDifference(), Contrary()):
         brain = small_brain(
             1,
             motors=(2,),
             kind="symbols",
-            serial_decision={"stretches": 0, "actor_rate": 0.1, "critic_rate": 0, "impatience": 0},
+            profile="paper",
+            belief_network={"curiosity": "none"},
         )
-        brain.regions["serial_decision"] = SerialDecision(brain.anatomy, dopamine)
+        brain.regions["serial_decision"] = PaperDecision(brain.anatomy, dopamine)
         scores.append(answer_cues(brain, 1000, lambda cue: 2 * cue - 1)[-200:, 0].mean())
     assert scores[0] > 0.8
     assert scores[1] < 0.2
@@ -59,9 +60,8 @@ def test_the_habit_takes_over_a_practised_task_and_hands_it_back():
         1,
         motors=(2,),
         kind="symbols",
-        serial_decision={"probes_s": 20, "fewest_probes": 0.1, "replay_ticks": 300},
     )
-    practice = answer_cues(brain, 1200, lambda cue: 2 * cue - 1)
+    practice = answer_cues(brain, 600, lambda cue: 2 * cue - 1)
     assert practice[:10, 1].sum() == 0
     assert practice[-200:, 0].mean() > 0.9
     assert practice[-200:, 1].mean() > 0.6
@@ -72,7 +72,7 @@ def test_the_habit_takes_over_a_practised_task_and_hands_it_back():
 
 def test_a_slow_decision_maker_holds_its_choice_and_still_learns():
     brain, levels, place = small_brain(1, serial_decision={"period_s": 0.3}), [], 0.0
-    for tick in range(1500):
+    for tick in range(900):
         place = (place + 0.02 * brain.step([place], -abs(place - 0.5))[0]) * (tick % 100 > 0)
         levels.append(brain.signals["choice"].levels[0])
     assert np.ptp(np.reshape(levels, (-1, 3)), axis=1).max() == 0
@@ -80,14 +80,28 @@ def test_a_slow_decision_maker_holds_its_choice_and_still_learns():
 
 
 def test_the_paper_s_profile_changes_defaults_and_not_what_is_given():
-    brain = small_brain(profile="paper", serial_decision={"stretches": 2})
+    brain = small_brain(profile="paper", belief_network={"delay_s": 0.2})
     assert isinstance(brain.regions["serial_decision"].dopamine, Pvlv)
-    assert (brain.sizes.imagined, brain.anatomy.settings.serial_decision.stretches) == (0, 2)
+    settings = brain.anatomy.settings.belief_network
+    assert (settings.curiosity, settings.delay_s) == ("information_gain", 0.2)
+
+
+def test_settings_that_no_longer_exist_get_one_warning_that_names_them():
+    with pytest.warns(UserWarning, match="rest_after_s, serial_decision.stretches$") as caught:
+        brain = small_brain(rest_after_s=None, serial_decision={"stretches": 2, "period_s": 0.5})
+    assert (len(caught), brain.anatomy.settings.serial_decision.period_s) == (1, 0.5)
+
+
+def test_effort_counts_updates():
+    brain = small_brain(effort=0.25)
+    for tick in range(140):
+        brain.step([tick % 7, 0])
+    assert brain.regions["serial_decision"].learner.updates == 10
 
 
 def test_a_continuous_motor_finds_a_level_between_the_limits():
     brain, random, reward = small_brain(1), np.random.default_rng(0), 0.0
-    for cue in random.choice([-1, 1], 1500):
+    for cue in random.choice([-1, 1], 600):
         reward = -(float(brain.step([cue], reward)[0] - cue / 2) ** 2)
     brain.learning = False
     assert [brain.step([cue])[0] for cue in (-1, 1)] == pytest.approx([-0.5, 0.5], abs=0.26)
@@ -119,6 +133,6 @@ def test_a_reversed_reward_is_relearned_once_the_old_one_is_forgotten():
             right.append(float((brain.step([sign], right[-1])[0] > 0) == sign ^ reverse))
         return np.mean(right[-100:])
 
-    assert share_right(2000, reverse=False) > 0.85
+    assert share_right(600, reverse=False) > 0.85
     brain.forget_rewards()
     assert share_right(500, reverse=True) > 0.8

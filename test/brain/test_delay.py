@@ -6,7 +6,6 @@ from helpers import play, small_brain
 from sapience_ros import Brain, SapienceError
 from sapience_ros.brain.learning.delay import DelayEstimate, Pending
 from sapience_ros.brain.signals import Observation, Source
-from sapience_ros.experiments.sequence import without_velocities
 from sapience_ros.worlds.links import DelayedActions
 
 
@@ -16,7 +15,7 @@ def brain_for(env, **options):
 
 @pytest.mark.parametrize(("name", "steps"), [("Pendulum-v1", 0), ("Pendulum-v1", 5), ("CartPole-v1", 2)])
 def test_the_delay_is_estimated(name, steps):
-    brain = brain_for(env := DelayedActions(gymnasium.make(name), steps))
+    brain = brain_for(env := DelayedActions(gymnasium.make(name), steps), settings={"effort": 0})
     play(brain, env, 400)
     assert brain.signals["foresight"].delay == steps
 
@@ -24,8 +23,8 @@ def test_the_delay_is_estimated(name, steps):
 def test_a_step_is_credited_to_the_command_that_acted():
     brain = brain_for(gymnasium.make("Pendulum-v1"), delay=2)
     sent = [brain.step([tick, 0, 0])[0] / 2 for tick in range(40)]
-    steps = brain.regions["serial_decision"].real.steps
-    np.testing.assert_allclose(steps.levels[2:39, 0], sent[:37], atol=1e-6)
+    steps = brain.regions["serial_decision"].learner.replay
+    np.testing.assert_allclose(steps.actions[2:39, 0], sent[:37], atol=1e-6)
     assert steps.links[:3].tolist() == [0, 0, 1]
 
 
@@ -35,12 +34,14 @@ def test_a_delay_past_the_limit_is_refused(delay):
         brain_for(gymnasium.make("Pendulum-v1"), delay=delay)
 
 
-def test_trends_are_given_only_where_speeds_are_hidden():
-    needed = []
-    for env in (without_velocities(), gymnasium.make("CartPole-v1")):
-        play(brain := brain_for(env), env, 900)
-        needed.append(brain.signals["trend"].needed)
-    assert needed == [1, 0]
+def test_the_history_is_the_last_change_and_the_command_that_caused_it():
+    brain = brain_for(gymnasium.make("Pendulum-v1"), delay=2)
+    sent = [brain.step([tick**2, 0, 0])[0] / 2 for tick in range(9)]
+    assert brain.signals["trend"].change.tolist() == [15, 0, 0]
+    assert brain.signals["trend"].action == pytest.approx(sent[5])
+    brain.interrupt()
+    brain.step([0, 1, 2])
+    assert not brain.signals["trend"].data.any()
 
 
 def test_commands_that_change_nothing_are_not_given_a_delay():

@@ -10,7 +10,7 @@ class Floor:
 
     def __init__(self, ticks=1500, **settings):
         self.brain, self.place, random = (
-            small_brain(motors=(0, 0), **settings),
+            small_brain(motors=(0, 0), effort=0, **settings),
             np.zeros(2),
             np.random.default_rng(0),
         )

@@ -28,7 +28,7 @@ def test_abac_takes_two_taps(taps, accuracy):
 
 def test_a_learned_sequence_stops_being_surprising():
     def gain(sequence):
-        brain, gains = small_brain(1, kind="symbols"), []
+        brain, gains = small_brain(1, kind="symbols", effort=0), []
         for symbol in sequence:
             brain.step([symbol])
             gains.append(brain.signals["curiosity"].information_gain)

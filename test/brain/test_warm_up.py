@@ -30,7 +30,7 @@ print([event.data["dispatcher"] for _, event in compiled.buffer])
 def test_a_cold_start_from_an_unwritable_install_compiles_everything_before_the_first_tick(tmp_path):
     for folder in ("sapience_ros", "config"):
         shutil.copytree(ROOT / folder, tmp_path / folder, ignore=shutil.ignore_patterns("__pycache__"))
-    for package in tmp_path.glob("sapience_ros/*/__init__.py"):
+    for package in tmp_path.glob("sapience_ros/**/__init__.py"):
         package.with_name("__pycache__").touch()  # a file in the cache's place stops even root
     environment = os.environ | {"XDG_CACHE_HOME": str(tmp_path / "cache"), "PYTHONPATH": str(tmp_path)}
     result = subprocess.run(

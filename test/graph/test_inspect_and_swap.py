@@ -39,11 +39,9 @@ def test_diagnostics_the_picture_and_live_settings(probe, tmp_path):
         frame = until(probe.hear("/sapience/view", "sensor_msgs/msg/Image").copy)[0]
         assert len(frame.data) == frame.height * frame.step > 0
 
-        assert "less than or equal to 0.5" in probe.set("serial_decision", "critic_rate", 7.0).reason
-        assert not probe.set("serial_decision", "replay_ticks", 500).successful
-        soon(choices, lambda choice: choice.explore_next)
-        for name, value in {"fewest_probes": 0, "probes_s": 1e-3, "fewest_spans": 0, "spans_s": 1e-3}.items():
-            assert probe.set("serial_decision", name, value).successful
+        assert "less than or equal to 10" in probe.set("serial_decision", "period_s", 70.0).reason
+        assert not probe.set("working_memory", "cells", 3).successful
+        assert probe.set("serial_decision", "exploration", 0.0).successful
         soon(choices, lambda choice: (choice.levels == choice.greedy_levels).all(), count=10)
 
 

@@ -2,7 +2,7 @@ import json
 
 import numpy as np
 from graph.probe import sapience, until
-from helpers import robot, write_robot
+from helpers import robot
 
 from sapience_ros import Brain
 from sapience_ros.nodes.graph import Graph
@@ -44,28 +44,13 @@ def test_the_graph_and_brain_give_identical_commands_and_checkpoints(probe, tmp_
 def test_the_graph_carries_on_from_brain_s_checkpoint_imagination_included(probe, tmp_path):
     brain, folder = Brain(robot("pendulum").shape(), seed=5), RunFolder(tmp_path)
     in_process(brain, "pendulum", 150)
-    assert brain.signals["experience"].imagined
+    assert brain.regions["serial_decision"].learner.courier.delivered.all()
     with folder.claimed():
         folder.save(brain.checkpoint())
     np.testing.assert_array_equal(
         in_graph(probe, "pendulum", folder, 120), in_process(brain, "pendulum", 120)
     )
     assert_same_state(Brain.from_checkpoint(folder.latest()), brain)
-
-
-def test_the_graph_comes_to_rest_and_wakes_as_brain_does(probe, tmp_path):
-    terms = {
-        "alive": {"of": "offset", "below": 0.08, "weight": 1.0},
-        "lost": {"of": "offset", "above": 0.08, "weight": -1.0, "ends": "failure"},
-    }
-    name = write_robot(
-        tmp_path / "robot.yaml", "line_follower", reward={"terms": terms}, brain={"rest_after_s": 0.5}
-    )
-    brain, folder = Brain(robot(name).shape(), robot(name).brain, 5), RunFolder(tmp_path / "run")
-    seen = probe.signals(robot(name), "observation")
-    np.testing.assert_array_equal(in_graph(probe, name, folder, 80), in_process(brain, name, 80))
-    assert {-1, 1} <= set(np.diff([signal.learning for signal in seen]))
-    assert folder.latest().manifest.contentment == brain.contentment
 
 
 def test_the_demo_leaves_a_checkpoint_a_report_and_baselines(tmp_path):

@@ -188,7 +188,7 @@ def test_an_interrupt_stops_the_robot_and_saves(probe, tmp_path, signals):
     assert stopped(commands[-1])
     saved = Brain.from_checkpoint(RunFolder(tmp_path).latest())
     assert saved.ticks == seen[-1].tick + 1
-    assert saved.regions["serial_decision"].exploration.age > 0
+    assert saved.regions["serial_decision"].learner.replay.steps().size > 0
 
 
 def test_a_late_interrupt_does_not_spoil_a_clean_exit(probe, tmp_path):

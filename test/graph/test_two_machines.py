@@ -27,4 +27,4 @@ def test_a_remote_region_joins_late_and_saves_on_its_own_disk(probe, tmp_path):
         soon(commands, stopped, count=3)
     assert "serial_decision" not in on_robot.latest().parts
     shutil.copytree(away.remote, on_robot.remote)
-    assert Brain.from_checkpoint(on_robot.latest()).regions["serial_decision"].exploration.age > 0
+    assert Brain.from_checkpoint(on_robot.latest()).regions["serial_decision"].learner.replay.steps().size > 0

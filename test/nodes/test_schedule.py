@@ -73,12 +73,12 @@ def test_a_silent_writer_is_waited_for_three_ticks_and_again_once_heard(brain):
 def test_nothing_is_learned_from_a_missed_tick(brain):
     schedule, links = (
         schedule_of(brain, "serial_decision"),
-        brain.regions["serial_decision"].real.steps.links,
+        brain.regions["serial_decision"].learner.replay.links,
     )
     for tick in (1, 2, 3, 5, 6, 7, 8, 9):
         begin(schedule, tick)
         schedule.observation.learning, schedule.observation.source = True, 4
-        for topic in ("belief", "history", "cells", "curiosity", "experience"):
+        for topic in ("belief", "history", "cells", "curiosity", "model", "trend", "foresight"):
             if (topic, tick) != ("belief", 7):
                 schedule.inbox.put(topic, signal(brain, topic, tick))
         list(schedule.run(1.0))

@@ -7,7 +7,7 @@ from sapience_ros.runs import assembly
 from sapience_ros.runs.folder import RunFolder, new_manifest
 from sapience_ros.runs.journal import ATTEMPTS, Journal, read_journal
 
-SMALL = {"serial_decision": {"replay_ticks": 100}}
+SMALL = {"belief_network": {"capacity": 0.1}}
 
 
 @pytest.fixture
@@ -27,8 +27,8 @@ def resume(folder, name="rrbot", brain=SMALL):
 
 def test_the_last_three_are_kept_and_the_newest_resumes_under_new_settings(folder):
     assert [int(path.stem) for path in folder.checkpoints()] == [3, 4, 5]
-    manifest = resume(folder, brain={"serial_decision": {"replay_ticks": 100, "actor_rate": 0.3}}).manifest
-    assert (manifest.ticks, manifest.seed, manifest.settings.serial_decision.actor_rate) == (
+    manifest = resume(folder, brain={**SMALL, "serial_decision": {"horizon_s": 0.3}}).manifest
+    assert (manifest.ticks, manifest.seed, manifest.settings.serial_decision.horizon_s) == (
         5,
         0,
         0.3,
@@ -95,6 +95,6 @@ def test_a_changed_reward_drops_the_replay_and_keeps_the_rest(tmp_path):
             brain.step([tick, 0], tick)
         folder.save(brain.checkpoint())
     renamed, changed = (folder.resume(new).arrays("serial_decision") for new in (paying(1, "a"), paying(-1)))
-    assert (renamed["real.filled"], changed["real.filled"]) == (30, 0)
-    assert changed["values.table"].any()
-    assert (changed["values.table"] == renamed["values.table"]).all()
+    assert (renamed["learner.replay.stored"], changed["learner.replay.stored"]) == (30, 0)
+    assert changed["learner.actor.network.weights"].any()
+    assert (changed["learner.actor.network.weights"] == renamed["learner.actor.network.weights"]).all()

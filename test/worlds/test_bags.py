@@ -35,7 +35,7 @@ def test_a_bag_gives_what_the_live_robot_gave(tmp_path, storage):
 def test_a_bag_with_no_commands_trains_the_world_model_only(tmp_path):
     record_bag(tmp_path / "bag", robot(), 200, 0, StoragePlugin.SQLITE3, commands=False)
     brain, _ = watch(tmp_path / "bag", robot())
-    assert brain.regions["belief_network"].imagination.models.proofs.sum() > 150
+    assert brain.regions["belief_network"].learner.replay.steps().size > 150
     assert brain.regions["sequential_memory"].matrix.any()
     assert not brain.regions["serial_decision"].values.table.any()
     assert not brain.regions["parallel_decision"].habits.table.any()

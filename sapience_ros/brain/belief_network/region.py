@@ -7,12 +7,10 @@ from numpy.typing import ArrayLike
 
 from sapience_ros.brain.anatomy import Anatomy
 from sapience_ros.brain.belief_network import passes, pearl
-from sapience_ros.brain.belief_network.imagination import Imagination
 from sapience_ros.brain.belief_network.kernels import new_code, new_kernels
+from sapience_ros.brain.belief_network.model_learning import ModelLearner
 from sapience_ros.brain.belief_network.motor_nodes import motor_levels
-from sapience_ros.brain.belief_network.progress import Progress
-from sapience_ros.brain.belief_network.recollection import Recollection
-from sapience_ros.brain.jit import random_state
+from sapience_ros.brain.belief_network.novelty import Novelty
 from sapience_ros.brain.learning.delay import DelayEstimate, Pending
 from sapience_ros.brain.learning.lanes import aligned
 from sapience_ros.brain.learning.scales import Scales
@@ -20,32 +18,35 @@ from sapience_ros.brain.region import Region
 from sapience_ros.brain.settings import BeliefSettings
 from sapience_ros.brain.signals import (
     Belief,
+    Cells,
     Choice,
     Curiosity,
-    Experience,
+    Floats,
     Foresight,
     Likelihood,
     MotorCommand,
     Observation,
     Prediction,
+    Trend,
+    Weights,
 )
 
-RADIUS_LEEWAY = 1.3
+SHARPNESS = 1.0  # how fast a likelihood falls with distance
+PRIOR_WEIGHT = 0.03  # the prior's exponent in published beliefs
+KMER_RATE, RADIUS_LEEWAY = 0.002, 1.3
+PLASTIC_S = 1000.0  # after this long, kMER's step falls with the square of age
+REUSE_AFTER_S = 500.0  # a full node reuses a kernel that has been idle for this long
 
 
 class BeliefNetwork(Region):
-    """Turns sensors into beliefs and choices into commands, and then recalls and imagines."""
+    """Turns sensors into beliefs and choices into commands, and learns what commands do."""
 
-    saved = (
-        "last_tick", "age", "random", "scales", "kernels", "recollection", "imagination", "pending",
-        "estimate", "model_error", "progress",
-    )  # fmt: skip
+    saved = ("last_tick", "credit", "age", "scales", "kernels", "novelty", "learner", "pending", "estimate")
 
     def __init__(self, anatomy: Anatomy) -> None:
         super().__init__(anatomy)
         self.tree = anatomy.tree
         self.age = 0
-        self.random = random_state(anatomy.seed, "belief_network")
         self.scales = Scales(anatomy.shape.sensors)
         self.kernels = new_kernels(self.tree)
         self.encoder = passes.Encoder(
@@ -55,23 +56,17 @@ class BeliefNetwork(Region):
             self.scales.gains,
             self.scales.noise,
             evidence=aligned(anatomy.slots, 1),
-            sharpness=self.settings.sharpness,
+            sharpness=SHARPNESS,
             interest=np.ones(self.tree.leaves, np.float32),
-            fading=self.settings.curiosity == "fading",
+            fading=self.settings.curiosity != "information_gain",
         )
         self.code = new_code(self.tree, self.sizes.active)
         self.priors = aligned(anatomy.slots, 1)
         self.posteriors = aligned(self.code.weights.shape)
-        self.surprise = 0.0
-        self.recollection = Recollection(anatomy)
-        self.imagination = None
-        if anatomy.host >= 0:
-            self.imagination = Imagination(self.encoder, anatomy.host, anatomy.shape.motors, self.settings)
-        self.progress = None
-        if self.imagination and anatomy.advised:
-            self.progress = Progress(anatomy, self.imagination)
+        self.novelty = Novelty(anatomy, self.encoder)
+        self.learner = ModelLearner(anatomy, self.novelty)
         self.pending, self.estimate = Pending(anatomy), DelayEstimate(anatomy)
-        self.model_error = 0.0
+        self._state, self._sound, self._gain = np.zeros(self.sizes.state, np.float32), False, 0.0
         self._suggested = False
         self._options = np.array(anatomy.shape.motors, np.int64)
         self._measurable = any(sensor.kind != "symbols" for sensor in anatomy.shape.sensors)
@@ -94,13 +89,13 @@ class BeliefNetwork(Region):
 
     def perceive(
         self, observation: Observation, prediction: Prediction
-    ) -> tuple[Belief, Foresight, Likelihood, Curiosity]:
+    ) -> tuple[Belief, Likelihood, Curiosity]:
         """Pass messages up and down the tree."""
         encoder, code, values, active = self.encoder, self.code, observation.sensors, self.sizes.active
         if learns := self._learns_from(observation):
             self.age += 1
             self.scales.update(values)
-            patience = int(self.anatomy.ticks(self.settings.reuse_after_s))
+            patience = int(self.anatomy.ticks(REUSE_AFTER_S))
             passes.encode_and_grow(encoder, code, values, observation.tick, self.age, patience)
         self._set_root_prior(observation, prediction)
         if learns:
@@ -109,21 +104,47 @@ class BeliefNetwork(Region):
             information_gain = passes.infer(encoder, code, values, self.priors, self.posteriors)
         belief, likelihood = Belief(self.sizes), Likelihood(self.sizes)
         belief.kernels, novelty = passes.publish(
-            encoder, code, self.posteriors, self.priors, self.settings.prior_weight, self.scales.jitters,
+            encoder, code, self.posteriors, self.priors, PRIOR_WEIGHT, self.scales.jitters,
             belief.slots, belief.weights, belief.births, belief.origins, likelihood.weights,
         )  # fmt: skip
         likelihood.slots = belief.slots[-active:] - (self.anatomy.slots - self.sizes.root)
         likelihood.births = belief.births[-active:]
-        self.surprise = information_gain
+        surprise = self._gain = information_gain
         if encoder.fading:
-            self.surprise = float((code.gains[: self.tree.leaves] * encoder.interest).sum())
+            surprise = float((code.gains[: self.tree.leaves] * encoder.interest).sum())
         curiosity = Curiosity(
             self.sizes,
-            reward=self.surprise * novelty,
+            reward=surprise * novelty * (self.settings.curiosity != "none"),
             information_gain=information_gain,
             novelty=novelty,
         )
-        return belief, self._foresee(observation), likelihood, curiosity
+        return belief, likelihood, curiosity
+
+    def foresee(self, observation: Observation, cells: Cells, trend: Trend) -> Foresight:
+        """Predict the state through the commands that are still on their way."""
+        self.pending.note(observation)
+        self._state = self.anatomy.states.state(observation, cells, trend)
+        self._sound = self.follows(observation, cells, trend)
+        foresight = Foresight(self.sizes, delay=self.delay, model_error=self.learner.error)
+        if self.delay:
+            states = self._state[None]
+            for age in reversed(range(self.delay)):
+                action = self.anatomy.action(self.pending.sent(observation, age))
+                states = self.learner.model.predict(states, action[None])
+            foresight.predicted, foresight.state = True, states[0]
+        return foresight
+
+    def predict(self, sensors: Floats, levels: Floats) -> Floats:
+        """Return the features that are expected after an action.
+
+        The history is the newest tick's if these are its sensors, and otherwise a still one.
+        """
+        space, sizes = self.anatomy.states, self.sizes
+        seen = Observation(sizes, sensors=sensors, physical=levels)
+        state = space.state(seen, Cells(sizes), Trend(sizes))
+        if np.array_equal(state[: space.features], self._state[: space.features]):
+            state = self._state
+        return self.learner.model.predict(state[None], self.anatomy.action(seen)[None])[0, : space.features]
 
     def command(self, observation: Observation, choice: Choice) -> MotorCommand:
         """Turn the serial decision maker's choice into the deliberate command."""
@@ -132,59 +153,42 @@ class BeliefNetwork(Region):
         motor_levels(self._options, choice.levels, observation.physical, command.levels)
         return command
 
-    def reflect(self, observation: Observation) -> Experience:
-        """Learn from this tick, then encode old ticks afresh and imagine new ones."""
-        experience = Experience(self.sizes)
+    def reflect(self, observation: Observation) -> Weights:
+        """Learn from this tick, and pass on a part of the world model."""
         if self._suggested:
             self.encoder.evidence[:], self._suggested = 1, False
-        follows = self.follows(observation)
-        if not self._learns_from(observation):
+        if self._learns_from(observation):
+            if self._measurable:
+                self.estimate.learn(observation, self.pending, follows=self._sound)
+            # Left to run, kMER draws the kernels in from the places that a skilled body avoids.
+            rate = KMER_RATE * min(self.anatomy.ticks(PLASTIC_S) / self.age, 1) ** 2
+            passes.refine(self.encoder, self.code, observation.sensors, self.age, rate, RADIUS_LEEWAY)
+            self.keep(self._state, self.pending.landed(observation, self.delay), linked=self._sound)
+        else:
             self.last_tick = -2
-            return experience
-        values, tick = observation.sensors, observation.tick
-        if self._measurable:
-            self.estimate.learn(observation, self.pending, follows=follows)
-        if self.imagination:
-            self.imagination.adopt(self.code)
-            if follows:
-                before = self.recollection.inputs_at(tick - 1)
-                landed = self.pending.landed(observation, self.delay)
-                experience.model_error = self.model_error = self.imagination.learn(before, landed)
-        # Left to run, kMER draws the kernels in from the places that a skilled body avoids.
-        rate = self.settings.kmer_rate * min(self.anatomy.ticks(self.settings.plastic_s) / self.age, 1) ** 2
-        passes.refine(self.encoder, self.code, values, self.age, rate, RADIUS_LEEWAY)
-        self.recollection.store(observation, self.surprise)
-        if self.progress:
-            self.progress.learn(observation, self.recollection, follows=follows)
-        if self.sizes.recalled > 1:  # at one a tick it would never gain on the newest
-            self.recollection.recall(self.encoder, self.code, tick, experience)
-        if self.imagination and self.sizes.imagined:
-            self.imagination.imagine(self.recollection, tick, self.random, experience)
-        return experience
+        model = Weights(self.sizes)
+        if self.learner.updates and observation.learning:
+            self.learner.courier.send(model)
+        return model
+
+    def keep(self, state: Floats, landed: Observation, *, linked: bool) -> None:
+        """Keep the state that was last encoded, and the step to it if it is `linked` to the one before."""
+        replay = self.learner.replay
+        self.novelty.note(replay.stored % len(replay.links), self.code, self._gain)
+        row = replay.store(state, landed, self.anatomy.action(landed) if linked else None)
+        if linked:
+            self.learner.test(row - 1)
+
+    def update(self) -> None:
+        self.novelty.refresh()
+        self.learner.update()
 
     def forget_rewards(self) -> None:
-        if self.progress:
-            self.progress.forget_rewards()
-
-    def _foresee(self, observation: Observation) -> Foresight:
-        """Encode the state that the world model predicts through the commands still on their way."""
-        self.pending.note(observation)
-        foresight = Foresight(self.sizes, delay=self.delay, model_error=self.model_error)
-        values = observation.sensors
-        if self.delay and self.imagination and np.isfinite(values).all():
-            for levels in self.pending.physical[self.delay - 1 :: -1]:
-                values = self.imagination.predict(values, levels)
-            passes.encode(self.encoder, self.imagination.code, values)
-            passes.write_code(self.tree, self.imagination.code, foresight.slots, foresight.weights)
-            foresight.predicted = bool(np.isfinite(values).all())
-        if self.progress:
-            self.progress.correct(self.pending.landed(observation, self.delay))
-            self.progress.advise(values, foresight)
-        return foresight
+        self.learner.rewards_from = self.learner.replay.stored
 
     @staticmethod
     def _learns_from(observation: Observation) -> bool:
-        return bool(observation.learning and not observation.stale and not observation.fault)
+        return observation.teaches and not observation.stale
 
     def _set_root_prior(self, observation: Observation, prediction: Prediction) -> None:
         used = self.kernels.used.item(-1)

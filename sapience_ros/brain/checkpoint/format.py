@@ -13,20 +13,19 @@ import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import BinaryIO, Literal, NamedTuple
+from typing import Any, BinaryIO, Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field, JsonValue, NonNegativeInt, ValidationError
 
-from sapience_ros.brain.contentment import Contentment
 from sapience_ros.brain.errors import SapienceError
-from sapience_ros.brain.settings import Settings
+from sapience_ros.brain.settings import Settings, without_removed
 from sapience_ros.brain.shapes import BodyShape, Strict
 from sapience_ros.brain.signals import Signal
 from sapience_ros.brain.spaces import ActionSpace, Part
 from sapience_ros.brain.state import Arrays
 
-FORMATS = 1, 2, 3
+FORMATS = 1, 2, 3, 4
 MANIFEST = "manifest.json"
 CALLER = "caller"  # the part that holds what `Brain.step` last returned
 _SIGNAL = "signal."
@@ -35,7 +34,7 @@ _SIGNAL = "signal."
 class Manifest(Strict):
     """What is needed to build the brain that the parts fill."""
 
-    format: Literal[1, 2, 3] = 3
+    format: Literal[1, 2, 3, 4] = 4
     ticks: NonNegativeInt
     seed: NonNegativeInt
     shape: BodyShape
@@ -45,7 +44,6 @@ class Manifest(Strict):
     robot: dict[str, JsonValue] = Field({})  # what the robot file said of the channels, motors and reward
     learning: bool = True
     reward: str = ""  # the terms of the robot file that it learned under, if it is known
-    contentment: Contentment = Contentment()
     parts: tuple[str, ...] = ()
     older: dict[str, NonNegativeInt] = Field({})  # the ticks of each part that is from another tick
 
@@ -122,13 +120,26 @@ def write_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
         archive.writestr(MANIFEST, manifest.model_dump_json(indent=1))
 
 
+def format_of(path: Path) -> int | None:
+    """Return a checkpoint's format, or None if it cannot be read."""
+    with contextlib.suppress(OSError, LookupError, ValueError, TypeError, zipfile.BadZipFile, zlib.error):
+        return int(json.loads(zipfile.Path(path, MANIFEST).read_bytes())["format"])
+    return None
+
+
+def _without_what_is_gone(fields: dict[str, Any]) -> dict[str, Any]:
+    """Return an older manifest's JSON, less the keys that would now be refused."""
+    fields.pop("contentment", None)
+    return fields | {"settings": without_removed(dict(fields["settings"]))[0]}
+
+
 def read_checkpoint(path: Path) -> Checkpoint:
     """Read a checkpoint as it was written, or say why it cannot be read."""
     try:
         with zipfile.ZipFile(path) as archive:
             fields = json.loads(archive.read(MANIFEST))
             if (version := fields["format"]) in FORMATS:
-                manifest = Manifest.model_validate(fields)
+                manifest = Manifest.model_validate(_without_what_is_gone(fields))
                 return Checkpoint(manifest, {name: archive.read(f"{name}.npz") for name in manifest.parts})
         cause = f"it has format {version}, and this release reads up to format {FORMATS[-1]}"
     except OSError as error:

@@ -53,9 +53,11 @@ class Pending(Stateful):
 
     def landed(self, observation: Observation, delay: float) -> Observation:
         """Return the observation with the command that really acted in place of the last one sent."""
-        if delay < 1:
-            return observation
-        row, seen = self.commands[min(int(delay), len(self.commands) - 1)], copy.copy(observation)
+        return self.sent(observation, int(delay)) if delay >= 1 else observation
+
+    def sent(self, observation: Observation, age: int) -> Observation:
+        """Return the observation with the command from `age` ticks before the last one sent."""
+        row, seen = self.commands[min(age, len(self.commands) - 1)], copy.copy(observation)
         seen.data = observation.data.copy()
         seen.source, seen.levels, seen.physical = row[0], row[1 : 1 + self.motors], row[1 + self.motors :]
         return seen

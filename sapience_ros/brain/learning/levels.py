@@ -78,12 +78,6 @@ def winner(heads: Heads, head: int, row: Floats) -> float:
     return 1.0 if slope > 0 else -1.0 if slope < 0 or curve > 0 else 0.0
 
 
-def softmax_level(preferences: Floats, gain: float, random: RandomState) -> float:
-    """Return the level of an option drawn with odds exp(gain × preference)."""
-    odds = np.exp(gain * (preferences - preferences.max())).cumsum()
-    return level_of(int(np.searchsorted(odds[:-1], uniform(random) * odds[-1])), len(odds))
-
-
 @kernel
 def random_level(options: int, random: RandomState) -> float:
     """Return a random level. A continuous motor is often at a limit, as good policies are."""

@@ -9,15 +9,13 @@ import numpy as np
 from sapience_ros.brain.anatomy import Anatomy
 from sapience_ros.brain.jit import Ints, inlined, kernel
 from sapience_ros.brain.learning.lanes import LANES, aligned, load_whole, spread, store_whole
-from sapience_ros.brain.signals import Belief, Cells, Floats, Foresight, History, Trend
+from sapience_ros.brain.signals import Belief, Cells, Floats, History
 from sapience_ros.brain.state import Stateful
 
 # Parents and memories tell places apart so sharply that at full strength they overfit.
 PARENT_GAIN, MEMORY_GAIN = 0.1, 0.05
-TREND_GAIN = 2.0
 CACHED_ROWS = 128  # so many stay in the first cache while each of their columns is changed
 PAIRS = 4099  # rows for each cell's pairs, which are hashed
-NO_TALLY = np.zeros(0, np.float32)
 
 Sparse = tuple[Floats, Floats]  # a signal's slots and weights
 
@@ -63,9 +61,7 @@ def _append(context: Context, origin: Context, at: int, slots: Floats, weights: 
 
 
 @kernel
-def _fill(
-    context: Context, origin: Context, root: int, belief: Sparse, taps: Sparse, cells: Sparse, trend: Sparse
-) -> None:
+def _fill(context: Context, origin: Context, root: int, belief: Sparse, taps: Sparse, cells: Sparse) -> None:
     """Write the parts end to end. `origin` has each entry's first row, and its gain."""
     at = _append(context, origin, 0, *belief)
     at = _append(context, origin, at, *taps)
@@ -75,44 +71,37 @@ def _fill(
     for cell in range(len(held)):
         context.rows[at + cell] = origin.rows[at + cell] + (int(held[cell, 0]) + 131 * best) % PAIRS
         context.weights[at + cell] = origin.weights[at + cell] * (shown[cell, 0] > 0)
-    _append(context, origin, at + len(held), *trend)
 
 
 class Contexts:
     """Lays signals out as contexts.
 
     There is a row for each slot; then for the root's slots in each tap and cell; then for each cell's best
-    kernel paired with the root's, since a single layer cannot combine them; and then for the trends.
+    kernel paired with the root's, since a single layer cannot combine them.
     """
 
     def __init__(self, anatomy: Anatomy) -> None:
         sizes = anatomy.sizes
         memories = sizes.taps + sizes.cells
         self.sizes, first_pair = sizes, anatomy.slots + memories * sizes.root
-        self.rows = first_pair + sizes.cells * PAIRS + sizes.tiles
-        self.width = sizes.code + memories * sizes.active + sizes.cells + sizes.trend
+        self.rows = first_pair + sizes.cells * PAIRS
+        self.width = sizes.code + memories * sizes.active + sizes.cells
         memory_starts = anatomy.slots + sizes.root * np.arange(memories)
         starts = np.append(np.zeros(anatomy.nodes), memory_starts)
         pair_starts = first_pair + PAIRS * np.arange(sizes.cells)
-        trend_starts = np.full(sizes.trend, self.rows - sizes.tiles)
-        first_rows = np.concatenate([starts.repeat(sizes.active), pair_starts, trend_starts]).astype(np.int32)
+        first_rows = np.concatenate([starts.repeat(sizes.active), pair_starts]).astype(np.int32)
         gains = np.full(anatomy.nodes + memories, MEMORY_GAIN, np.float32)
         gains[: anatomy.nodes] = PARENT_GAIN
         gains[: anatomy.tree.leaves] = 1
-        self.gains = np.concatenate(
-            [gains.repeat(sizes.active), [1] * sizes.cells, [TREND_GAIN] * sizes.trend], dtype=np.float32
-        )
+        self.gains = np.concatenate([gains.repeat(sizes.active), [1] * sizes.cells], dtype=np.float32)
         self._origin = Context(first_rows, self.gains)
 
     def blank(self) -> Context:
         """Return a context in which nothing is active."""
         return Context(np.zeros(self.width, np.int32), np.zeros(self.width, np.float32))
 
-    def fill(
-        self, context: Context, belief: Belief | Foresight, history: History, cells: Cells, trend: Trend
-    ) -> None:
+    def fill(self, context: Context, belief: Belief, history: History, cells: Cells) -> None:
         """Overwrite a context with one tick's signals."""
-        ahead = isinstance(belief, Foresight)
         _fill(
             context,
             self._origin,
@@ -120,7 +109,6 @@ class Contexts:
             (belief.slots, belief.weights),
             (history.slots, history.weights),
             (cells.slots, cells.weights),
-            (trend.ahead_slots, trend.ahead_weights) if ahead else (trend.slots, trend.weights),
         )
 
 
@@ -128,7 +116,6 @@ class Contexts:
 def _adopt(
     table: Floats,
     known: Floats,
-    tally: Floats,
     root: int,
     memories: int,
     slots: Floats,
@@ -141,7 +128,6 @@ def _adopt(
         slot = np.uint32(slots[entry])
         if known[slot] != births[entry] and weights[entry] > 0:
             known[slot], origin, found = births[entry], int(origins[entry]), True
-            tally[slot : slot + 1] = 0
             for column in range(table.shape[1]):
                 table[slot, column] = table[origin, column] if origin >= 0 else 0
             if slot >= len(known) - root:
@@ -162,15 +148,14 @@ class Readout(Stateful):
         self.births = np.zeros(anatomy.slots, np.float32)
         self._root, self._memories = anatomy.sizes.root, anatomy.sizes.taps + anatomy.sizes.cells
 
-    def adopt(self, belief: Belief, tally: Floats = NO_TALLY) -> bool:
-        """Start each new kernel's weights from its origin's, and its `tally` at 0. Return if any was new.
+    def adopt(self, belief: Belief) -> bool:
+        """Start each new kernel's weights from its origin's. Return if any was new.
 
         Every belief carries its kernels' birth stamps, so a lost message only delays this.
         """
         return _adopt(
             self.table,
             self.births,
-            tally,
             self._root,
             self._memories,
             belief.slots,

@@ -8,10 +8,12 @@ import numpy as np
 
 from sapience_ros.brain.anatomy import Anatomy
 from sapience_ros.brain.jit import kernel
+from sapience_ros.brain.learning.delay import Pending
 from sapience_ros.brain.learning.lanes import normalise
 from sapience_ros.brain.region import Region
-from sapience_ros.brain.sequential_memory.trends import Trends
 from sapience_ros.brain.signals import Floats, Foresight, History, Likelihood, Observation, Prediction, Trend
+
+RATE = 0.5
 
 
 @kernel
@@ -74,7 +76,7 @@ def _shift(line: Floats, newest: Floats) -> None:
 class SequentialMemory(Region):
     """Predicts the root's next likelihood from its last few."""
 
-    saved = ("last_tick", "matrix", "births", "slots", "weights", "prior", "trends", "tracked")
+    saved = ("last_tick", "matrix", "births", "slots", "weights", "prior", "pending", "features", "tracked")
 
     def __init__(self, anatomy: Anatomy) -> None:
         super().__init__(anatomy)
@@ -84,13 +86,21 @@ class SequentialMemory(Region):
         self.slots = np.zeros((taps, self.sizes.active), np.float32)
         self.weights = np.zeros_like(self.slots)
         self.prior, self._error = np.zeros((2, root), np.float32)
-        self.trends, self.tracked = Trends(anatomy), -2
+        self.pending, self.features, self.tracked = (
+            Pending(anatomy),
+            np.zeros(self.sizes.features, np.float32),
+            -2,
+        )
 
     def track(self, observation: Observation, foresight: Foresight) -> Trend:
-        """Give each input's trend, where the root is too coarse to show it. `foresight` is last tick's."""
-        follows = observation.tick == self.tracked + 1 and not observation.gap
-        self.tracked = observation.tick
-        return self.trends.track(observation, foresight, follows=follows)
+        """Give the features' last change and its cause, or zeros after a gap. `foresight` is last tick's."""
+        trend, features = Trend(self.sizes), self.anatomy.states.featurise(observation.sensors)
+        self.pending.note(observation)
+        if observation.tick == self.tracked + 1 and not observation.gap:
+            trend.change = np.nan_to_num(features - self.features)
+            trend.action = self.anatomy.action(self.pending.landed(observation, foresight.delay))
+        self.features[:], self.tracked = features, observation.tick
+        return trend
 
     def remember(self, observation: Observation, likelihood: Likelihood) -> tuple[History, Prediction]:
         """Learn from the last prediction, shift the delay line and predict again."""
@@ -101,8 +111,7 @@ class SequentialMemory(Region):
         elif np.count_nonzero(weights):
             missed = _compare(self.prior, states, weights, self._error)
             if observation.learning:
-                rate = self.anatomy.settings.sequential_memory.learning_rate
-                train(self.matrix, self.slots, self.weights, self._error, rate)
+                train(self.matrix, self.slots, self.weights, self._error, RATE)
         _shift(self.slots, states)
         _shift(self.weights, weights)
         predict(self.matrix, self.slots, self.weights, self.births, self.prior)

@@ -1,190 +1,144 @@
-"""The actor-critic's arithmetic.
-
-One read-out holds the critic z, and the actor's baseline c and preferences p_m for each motor or gate m.
-
-    value     V = low + (high - low) σ(z)
-    dopamine  δ = r + γ V(s') - V(s)
-    critic    Δz ∝ ρ δ                              ρ falls as the levels stray from the greedy ones
-    actor     c + Σ_m p_m(a_m) → (δ + κ r) / V'(z)   a regression, so any driver's steps can teach it
-    choice    argmax p_m, for each m
-
-The critic is not told the value of levels that were not tried. With overlapping kernels, that maximum
-feeds on its own errors and diverges. For the same reason V is held between the lowest and highest
-possible returns, and ρ never reaches 0. κ makes the actor favour reward now over the critic's promise,
-so that a bump in V does not hold it.
-"""
+"""One update of the actor and the critic, from replayed steps and from roll-outs that start at them."""
 
 from __future__ import annotations
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
-from sapience_ros.brain.jit import Ints, RandomState, inlined, kernel, uniform
-from sapience_ros.brain.learning.levels import Heads, add_basis, preference, winner
-from sapience_ros.brain.learning.readout import Readout, nudge, read
-from sapience_ros.brain.learning.replay import BREAKS, TERMINATES, Steps
+from sapience_ros.brain.anatomy import Anatomy
+from sapience_ros.brain.jit import Longs
+from sapience_ros.brain.learning.courier import Courier
+from sapience_ros.brain.learning.model import WorldModel, network_widths
+from sapience_ros.brain.learning.network import Network, Tape, youth
+from sapience_ros.brain.learning.replay import BREAKS, CONTINUES, TERMINATES, Replay, refit_due, spread_out
+from sapience_ros.brain.learning.standardiser import Standardiser
+from sapience_ros.brain.serial_decision.actor import Actor, Draw
+from sapience_ros.brain.serial_decision.critic import Critic
+from sapience_ros.brain.serial_decision.rollout import Imagination, Rollout
 from sapience_ros.brain.signals import Floats
+from sapience_ros.brain.state import Stateful
 
-CRITIC, BASELINE, FIRST_PREFERENCE = 0, 1, 2
-GREEDINESS = 0.7
-CURVE_RATE = 0.2  # most bodies answer a level almost linearly, so a curve needs more evidence
-HEED = 2.0
-IMITATION_RATE, IMITATION_MARGIN = 0.05, 0.3
-
-
-class Rule(NamedTuple):
-    """The constants of learning."""
-
-    discount: float  # γ
-    trace: float  # λ
-    critic_rate: float
-    actor_rate: float
-    impatience: float  # κ
-    flattest: float  # added to σ'(z) where the actor divides by it
-    low: float
-    high: float
-    entries: int  # those of a replayed context that are in use
+FEWEST_STEPS = 100
+BATCH = 64
+REAL_STEPS = 3  # of a target from the replay
+IMAGINED_LESSONS = 2 * BATCH  # the critic learns from the first two steps of each roll-out
+JITTER = 0.5  # in spreads; half of the starts are moved by this much, to places near those that were seen
+CONTINUED = 16  # so many starts are where the last roll-outs ended
+TRUST_UPDATES = 1000  # after so many, the actor gives the critic half of its due weight
+ENTROPY, SETTLED_ENTROPY, SETTLING_UPDATES = 0.22, 0.05, 5000
 
 
-class Learner(NamedTuple):
-    """One actor-critic, and its buffers."""
+class Lesson(NamedTuple):
+    """What the critic should say of some standardised states and actions, and how much each counts."""
 
-    matrix: Floats
-    heads: Heads
-    motors: int
-    curious: bool  # whether its reward is curiosity
-    out: Floats
-    change: Floats
-    greedy: Floats
+    states: Floats
+    actions: Floats
+    returns: Floats
+    weights: Floats
 
 
-def new_learner(readout: Readout, heads: Heads, motors: int, *, curious: bool) -> Learner:
-    """Return an actor-critic on a read-out's weights."""
-    out, change = np.zeros((2, readout.columns), np.float32)
-    greedy = np.zeros(len(heads.options), np.float32)
-    return Learner(readout.matrix, heads, motors, curious, out, change, greedy)
+class ActorCritic(Stateful):
+    """The decision maker's networks, its replay and its copy of the world model."""
 
+    saved = ("replay", "model", "courier", "scale", "payoffs", "actor", "critic", "frontier", "updates")
 
-@inlined
-def appraise(learner: Learner, rule: Rule, rows: Ints, weights: Floats) -> float:
-    """Return a context's value, and leave the winning levels in `learner.greedy`."""
-    read(learner.matrix, rows, weights, learner.out)
-    for head in range(len(learner.greedy)):
-        learner.greedy[head] = winner(learner.heads, head, learner.out)
-    return rule.low + (rule.high - rule.low) / (1 + math.exp(-np.float64(learner.out[CRITIC])))
-
-
-@inlined
-def _slope(learner: Learner, rule: Rule) -> float:
-    """Return dV/dz in the context that was just appraised, kept away from 0."""
-    share = 1 / (1 + math.exp(-np.float64(learner.out[CRITIC])))
-    return (rule.high - rule.low) * (share * (1 - share) + rule.flattest)
-
-
-@kernel
-def heed(learner: Learner, rule: Rule, advice: Floats, stakes: Floats) -> None:
-    """Add a parabola that peaks at each motor's advised level, in the context that was just appraised."""
-    for motor in range(learner.motors):
-        first = learner.heads.first[motor]
-        pull = HEED * rule.impatience * stakes[motor] / _slope(learner, rule)
-        learner.out[first] += 2 * pull * advice[motor]
-        learner.out[first + 1] -= pull
-        learner.greedy[motor] = winner(learner.heads, motor, learner.out)
-
-
-@inlined
-def reinforce(
-    learner: Learner,
-    rule: Rule,
-    rows: Ints,
-    weights: Floats,
-    levels: Floats,
-    critic_error: float,
-    merit: float,
-) -> float:
-    """Credit `levels` in the context that was just appraised. Return how greedy they were, 0 to 1.
-
-    `merit` is what the actor should come to expect of them: δ + κ r.
-    """
-    heads, out, change = learner.heads, learner.out, learner.change
-    strayed = 0.0
-    for motor in range(learner.motors):
-        strayed += min(abs(levels[motor] - learner.greedy[motor]), 1.0) / learner.motors
-    surprise = merit / _slope(learner, rule) - out[BASELINE]
-    for head in range(len(levels)):
-        surprise -= preference(heads, head, levels[head], out)
-    step = rule.actor_rate * min(max(surprise, -1.0), 1.0)
-    change[:] = 0
-    share_missed = min(max(critic_error / (rule.high - rule.low), -1.0), 1.0)
-    change[CRITIC] = 4 * rule.critic_rate * (1 - GREEDINESS * strayed) * share_missed
-    change[BASELINE] = step
-    for head in range(len(levels)):
-        add_basis(heads, head, levels[head], step, change)
-        if not heads.options[head]:
-            change[heads.first[head] + 1] *= CURVE_RATE
-    nudge(learner.matrix, rows, weights, change)
-    return 1 - strayed
-
-
-@kernel
-def imitate(learner: Learner, rows: Ints, weights: Floats, levels: Floats) -> None:
-    """Make a teacher's `levels` win by a margin, in the context that was just appraised."""
-    heads, out, change = learner.heads, learner.out, learner.change
-    change[:] = 0
-    for motor in range(learner.motors):
-        first, level = heads.first[motor], levels[motor]
-        if not heads.options[motor]:  # toward a parabola that peaks at the level
-            change[first] = IMITATION_RATE * (2 * IMITATION_MARGIN * level - out[first])
-            change[first + 1] = IMITATION_RATE * (-IMITATION_MARGIN - out[first + 1])
-        elif abs(learner.greedy[motor] - level) > 1 / heads.options[motor]:
-            add_basis(heads, motor, level, IMITATION_MARGIN, change)
-            add_basis(heads, motor, learner.greedy[motor], -IMITATION_MARGIN, change)
-    nudge(learner.matrix, rows, weights, change)
-
-
-@kernel
-def sweep(learner: Learner, rule: Rule, steps: Steps, end: int, length: int) -> None:
-    """Learn from the `length` steps before row `end`, newest first.
-
-    The critic learns λ-returns, cut as far as levels strayed from the greedy ones. The actor learns from
-    each step's own δ, which is less noisy. A step that a person drove is also imitated.
-    """
-    capacity = len(steps.links)
-    value_after = carried = 0.0
-    for back in range(length + 1):
-        row = (end - back) % capacity
-        rows, weights, levels = steps.rows[row, : rule.entries], steps.weights[row], steps.levels[row]
-        value = appraise(learner, rule, rows, weights)
-        if back == 0 or steps.links[row] == BREAKS:
-            value_after, carried = value, 0.0
-            continue
-        reward = steps.curiosity[(row + 1) % capacity] if learner.curious else steps.rewards[row]
-        if steps.links[row] == TERMINATES:
-            value_after = carried = 0.0
-        dopamine = reward + rule.discount * value_after - value
-        error = dopamine + rule.discount * carried
-        greediness = reinforce(
-            learner, rule, rows, weights, levels, error, dopamine + rule.impatience * reward
+    def __init__(self, anatomy: Anatomy) -> None:
+        self.anatomy, space, code = anatomy, anatomy.states, anatomy.actions
+        random = anatomy.random("actor_critic", 0)
+        self.replay = Replay(anatomy.replay_ticks, space.width, code.width)
+        widths = network_widths(space, code.width, anatomy.hidden)
+        self.model = WorldModel(space, [Network(each, random) for each in widths])
+        self.courier = Courier(self.model, anatomy.sizes.weights)
+        self.scale, self.payoffs = Standardiser(space.width, space.emphasis), Standardiser(2)
+        self.actor = Actor(space.width, anatomy.hidden, code, random)
+        self.critic = Critic(space.width, anatomy.hidden, code, random)
+        self.frontier = np.full((CONTINUED, space.width), np.nan, np.float32)
+        self.updates = 0
+        # No gradient flows through a symbol, so imagination gets the other inputs' share of the updates.
+        shape = anatomy.shape
+        self.smooth_share = (
+            sum(sensor.size for sensor in shape.sensors if sensor.kind != "symbols") / shape.inputs
         )
-        if steps.taught[row] and not learner.curious:
-            imitate(learner, rows, weights, levels)
-        value_after = value
-        carried = min(max(value + rule.trace * greediness * error, rule.low), rule.high) - value
 
+    def forget_rewards(self) -> None:
+        """Drop the steps, and start the schedules again."""
+        self.replay.links[:], self.replay.stored, self.updates = BREAKS, 0, 0
 
-@kernel
-def sweep_randomly(
-    learner: Learner,
-    rule: Rule,
-    steps: Steps,
-    first: int,
-    filled: int,
-    stretches: int,
-    length: int,
-    random: RandomState,
-) -> None:
-    """Sweep some random stretches of the `filled` rows from `first` on."""
-    for _ in range(stretches):
-        sweep(learner, rule, steps, first + int(uniform(random) * filled), min(length, filled))
+    def update(self, teacher: Floats | None = None) -> None:
+        """Give the actor and the critic one batch each.
+
+        The actor also imitates what a person did or, given a `teacher`, its action for every row.
+        """
+        replay, steps = self.replay, self.replay.steps()
+        if len(steps) < (FEWEST_STEPS if teacher is None else 1):
+            return
+        if refit_due(self.updates):
+            self.scale.fit(replay.states[spread_out(steps)])
+            self.payoffs.fit(replay.payoffs(steps))
+        self.updates += 1
+        random = self.anatomy.random("actor_critic", self.updates)
+        if not self.critic.scale:
+            self.critic.offset = float(self.payoffs.mean[0]) * self.anatomy.horizon
+        starts, rows = steps[random.integers(len(steps), size=(2, BATCH))]
+        weights = np.ones(BATCH, np.float32)
+        lesson = Lesson(
+            self.scale(replay.states[rows]), replay.actions[rows], self._td_target(rows, random), weights
+        )
+        if self.courier.delivered.all() and random.random() < self.smooth_share:
+            draw, weights, returns, by_action, _ = self._imagine(replay.states[starts], random)
+            imagined = draw.states, draw.actions, returns, weights
+            lesson = Lesson(
+                *(np.concatenate([a, b[:IMAGINED_LESSONS]]) for a, b in zip(lesson, imagined, strict=True))
+            )
+        else:
+            draw = self.actor.draw(self.scale(replay.states[starts]), self.actor.noise(BATCH, random))
+            by_action = self.critic.gradient(draw.states, draw.actions, weights)[1]
+        taught = starts[replay.taught[starts]] if teacher is None else starts
+        self._update_actor(
+            draw, by_action, weights, taught, (replay.actions if teacher is None else teacher)[taught]
+        )
+        self.critic.update(*lesson)
+
+    def _imagine(self, starts: Floats, random: np.random.Generator) -> Rollout:
+        """Roll out from some replayed states, from near others, and on from the last roll-outs' ends."""
+        jitter = np.float32(JITTER * youth(self.updates)) * self.scale.spread * self.scale.emphasis
+        starts[::2] += jitter * random.standard_normal(starts[::2].shape, np.float32)
+        going = ~np.isnan(self.frontier).all(axis=1)
+        starts[:CONTINUED][going] = self.frontier[going]
+        trust = self.updates / (self.updates + TRUST_UPDATES)
+        imagination = Imagination(self.model, self.scale, self.actor, self.critic)
+        rollout = imagination.roll_out(starts, self.anatomy.discount, trust, random)
+        alive = rollout.weights[-CONTINUED:] > random.random(CONTINUED)
+        self.frontier[:] = np.where(alive[:, None], rollout.last[-CONTINUED:], np.nan)
+        return rollout
+
+    def _update_actor(
+        self, draw: Draw, by_action: Floats, weights: Floats, taught: Longs, actions: Floats
+    ) -> None:
+        entropy = SETTLED_ENTROPY + (ENTROPY - SETTLED_ENTROPY) / (1 + self.updates / SETTLING_UPDATES)
+        tape, ascent = draw.tape, self.actor.ascent(draw, by_action, weights, entropy) / weights.sum()
+        if len(taught):
+            lesson = self.actor.draw(self.scale(self.replay.states[taught]), np.zeros_like(actions))
+            tape = Tape.join([tape, lesson.tape])
+            ascent = np.concatenate([ascent, self.actor.imitation(lesson, actions) / BATCH])
+        self.actor.update(tape, ascent)
+
+    def _td_target(self, rows: Longs, random: np.random.Generator) -> Floats:
+        """Return the rewards of a few real steps from each row, and then the value of where they led."""
+        replay, gamma = self.replay, np.float32(self.anatomy.discount)
+        path = (rows + np.arange(REAL_STEPS)[:, None]) % len(replay.links)
+        links = replay.links[path]
+        taken = links != BREAKS
+        taken[1:] &= np.logical_and.accumulate(links[:-1] == CONTINUES)
+        believed = self.payoffs.restore_units(self.payoffs(replay.payoffs(path.ravel())))
+        rewards = np.where(links.ravel() == TERMINATES, believed[:, 1], believed[:, 0]).reshape(path.shape)
+        count = taken.sum(axis=0)
+        arrivals = replay.states[(rows + count) % len(replay.links)]
+        if self.courier.delivered.all():
+            rewards += self.model.judge(arrivals).bonuses * (links == CONTINUES)
+        ends = self.scale(arrivals)
+        values = self.critic.value(ends, self.actor.draw(ends, self.actor.noise(len(rows), random)).actions)
+        goes_on = ~(taken & (links == TERMINATES)).any(axis=0)
+        discounts = gamma ** np.arange(REAL_STEPS + 1, dtype=np.float32)
+        return np.asarray(discounts[:-1] @ (rewards * taken) + discounts[count] * goes_on * values)

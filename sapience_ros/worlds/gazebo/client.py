@@ -10,6 +10,7 @@ import shutil
 import signal
 import socket
 import subprocess
+import sys
 import tempfile
 import uuid
 import weakref
@@ -31,7 +32,11 @@ HOW_TO_GET_IT = (
 def find_gazebo() -> Path:
     """Return the prefix that SAPIENCE_GAZEBO names, or else the checkout's own, or that of `gz`."""
     named, on_path = os.environ.get("SAPIENCE_GAZEBO"), shutil.which("gz")
-    found = [HERE.parents[2] / ".gazebo", *([Path(on_path).parents[1]] if on_path else [])]
+    checkouts = HERE.parents[2], Path(sys.prefix).parent  # the second, if colcon has copied the package
+    found = [
+        *(checkout / ".gazebo" for checkout in checkouts),
+        *([Path(on_path).parents[1]] if on_path else []),
+    ]
     for prefix in [Path(named).expanduser().resolve()] if named else found:
         if (prefix / "bin/gz").exists() and (prefix / "bin/python3").exists():
             return prefix

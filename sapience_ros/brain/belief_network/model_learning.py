@@ -1,0 +1,197 @@
+"""Training the world model on replayed steps."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+
+from sapience_ros.brain.anatomy import Anatomy
+from sapience_ros.brain.jit import Longs
+from sapience_ros.brain.learning.courier import Courier
+from sapience_ros.brain.learning.model import (
+    ENDING,
+    NOVELTY,
+    PAYOFF,
+    REWARD,
+    WorldModel,
+    ending_chance,
+    network_widths,
+    sigma,
+)
+from sapience_ros.brain.learning.network import TrainedNetwork
+from sapience_ros.brain.learning.replay import TERMINATES, Replay, refit_due, spread_out
+from sapience_ros.brain.learning.standardiser import LIMIT
+from sapience_ros.brain.signals import Floats
+from sapience_ros.brain.state import Stateful
+
+FEWEST_STEPS = 32
+BATCH, RECENT_ROWS, RECENT_STEPS, ENDING_ROWS = 128, 16, 300, 4
+RATE, SETTLING_UPDATES, SETTLED_SHARE = 1e-2, 2000, 0.15
+SPARSITY, SPARSE_STEPS = 0.2, 1000  # beyond so many steps, it falls with the root of their count
+SURPRISE_LIMIT = 3.0  # in standard deviations; a larger miss teaches no more
+OUTCOME_LIMIT = 2.0
+RARE_ROWS, CANDIDATES = 6, 1024
+# What one spread of novelty pays, in spreads of the reward. The least halves in so many updates.
+MOST_CURIOSITY, LEAST_CURIOSITY, CURIOUS_UPDATES = 4.0, 0.1, 2000
+ERROR_TICKS = 200
+
+
+def silence(rewards: Floats, actions: Floats) -> float:
+    """Return how little some steps' rewards say about where to go, from 0 to 1.
+
+    They say nothing if the actions alone explain them, as a cost of effort, and little if what is left comes
+    from only a few steps.
+    """
+    centred = rewards.astype(np.float64) - rewards.mean(dtype=np.float64)
+    efforts = np.column_stack([np.ones(len(actions)), actions, np.square(actions, dtype=np.float64)])
+    left = np.square(
+        centred - efforts @ np.linalg.lstsq(efforts.T @ efforts, efforts.T @ centred, rcond=1e-9)[0]
+    )
+    if not left.any():
+        return 1.0
+    unexplained, events = left.sum() / (centred @ centred), left.sum() ** 2 / (left @ left)
+    return float(max((1 - unexplained) ** 4, (1 + events) ** -2))
+
+
+class ModelLearner(Stateful):
+    """The world model, the steps that it learns from, and how well it has foreseen the newest."""
+
+    saved = ("model", "courier", "replay", "updates", "error", "rewards_from")
+
+    def __init__(self, anatomy: Anatomy, novelty: Callable[[Longs], Floats]) -> None:
+        """`novelty` says how new the states in some rows of the replay are today."""
+        self.anatomy, self.novelty, space = anatomy, novelty, anatomy.states
+        random = anatomy.random("world_model", 0)
+        widths = network_widths(space, anatomy.actions.width, anatomy.hidden)
+        self.model = WorldModel(space, [TrainedNetwork(each, random) for each in widths])
+        self.courier = Courier(self.model, anatomy.sizes.weights)
+        self.replay = Replay(anatomy.replay_ticks, space.width, anatomy.actions.width)
+        self.updates = 0
+        self.error = 1.0  # the share of the changes' variance that it misses, on steps that it has not seen
+        self.rewards_from = 0  # the count of stored rows when the reward last changed
+
+    def update(self) -> None:
+        """Give every network one batch."""
+        steps = self.replay.steps()
+        if len(steps) < FEWEST_STEPS:
+            return
+        paid = self.replay.steps(since=self.rewards_from) if self.rewards_from else steps
+        if refit_due(self.updates) or len(paid) < min(len(steps), 10 * FEWEST_STEPS):
+            self._fit_scales(steps, paid)
+        self.updates += 1
+        random = self.anatomy.random("world_model", self.updates)
+        rate = RATE * (SETTLED_SHARE + (1 - SETTLED_SHARE) / (1 + self.updates / SETTLING_UPDATES))
+        self._update_dynamics(np.concatenate([self._draw(steps, random) for _ in self.model.members]), rate)
+        if len(paid):
+            rows, weights = self._draw(paid, random), np.ones(BATCH, np.float32)
+            rows[RECENT_ROWS:][:RARE_ROWS] = self._rarest(paid, random)
+            # The first endings are rehearsed. Once there are many, that would only make them seem likelier.
+            if len(endings := paid[self.replay.links[paid] == TERMINATES]):
+                rows[-ENDING_ROWS:], weights[-ENDING_ROWS:] = (
+                    random.choice(endings, ENDING_ROWS),
+                    1 / len(endings),
+                )
+            self._update_outcome(rows, weights, rate)
+
+    def test(self, row: int) -> None:
+        """Measure the model's error on a step that it has not learned from."""
+        if self.updates:
+            states, actions, changes = self._steps(np.array([row]))
+            member, features = self.model.members[row % len(self.model.members)], self.model.space.features
+            misses = member(self.model.states(states, actions))[:, :features] - self.model.changes(changes)
+            varying = self.model.changes.spread > 0
+            error = float(np.square(misses[:, varying]).clip(max=SURPRISE_LIMIT**2).sum()) / max(
+                varying.sum(), 1
+            )
+            self.error += float(error - self.error) / ERROR_TICKS
+
+    @staticmethod
+    def _draw(steps: Longs, random: np.random.Generator) -> Longs:
+        """Return a batch of steps, in which the newest have more than their share."""
+        ages = random.random(BATCH) * len(steps)
+        ages[:RECENT_ROWS] *= min(RECENT_STEPS / len(steps), 1)
+        return steps[-1 - ages.astype(np.int64)]
+
+    def _rarest(self, steps: Longs, random: np.random.Generator) -> Longs:
+        """Return a few steps, drawn by how unusual their rewards are, so that a rare one is learned."""
+        rows, worths = random.choice(steps, CANDIDATES), self.model.worths
+        offsets = (self.replay.rewards[rows] - worths.mean[REWARD]) * worths.gain[REWARD]
+        odds = np.square(offsets.clip(-LIMIT, LIMIT)) * (self.replay.links[rows] != TERMINATES)
+        return np.asarray(rows[np.argsort(odds / random.exponential(size=CANDIDATES))[-RARE_ROWS:]])
+
+    def _steps(self, rows: Longs) -> tuple[Floats, Floats, Floats]:
+        """Return some steps' states, their actions, and the changes to be predicted."""
+        replay, features = self.replay, self.model.space.features
+        states = replay.states[rows]
+        return (
+            states,
+            replay.actions[rows],
+            replay.states[replay.after(rows), :features] - states[:, :features],
+        )
+
+    def _sparsity(self) -> float:
+        return float(SPARSITY * min(SPARSE_STEPS / self.replay.filled, 1) ** 0.5)
+
+    def _worths(self, rows: Longs) -> Floats:
+        return np.column_stack([self.replay.payoffs(rows), self.novelty(self.replay.after(rows))])
+
+    def _update_dynamics(self, rows: Longs, rate: float) -> None:
+        """Descend the Gaussian's negative log-likelihood, weighted by σ (β-NLL; Seitzer and others, 2022).
+
+        Each member of the ensemble gets its own share of the rows.
+        """
+        model, features = self.model, self.model.space.features
+        states, actions, changes = self._steps(rows)
+        inputs = model.states(states, actions).reshape(len(model.members), BATCH, -1)
+        passes = [member.forward(batch) for member, batch in zip(model.members, inputs, strict=True)]
+        outputs = np.concatenate([output for output, _ in passes])
+        sigmas, squashed = sigma(outputs[:, features:])
+        known = (changes == changes) & (model.changes.spread > 0)
+        misses = ((outputs[:, :features] - model.changes(changes)) / sigmas).clip(
+            -SURPRISE_LIMIT, SURPRISE_LIMIT
+        )
+        by_sigma = (1 - misses * misses) * sigmas * (1 - squashed * squashed)
+        slopes = np.concatenate([misses * known, by_sigma * known], axis=1).reshape(len(passes), BATCH, -1)
+        for member, (_, tape), batch in zip(model.members, passes, slopes, strict=True):
+            member.descend(tape, batch, rate, self._sparsity())
+
+    def _update_outcome(self, rows: Longs, weights: Floats, rate: float) -> None:
+        """Descend a Huber loss on the worths, and the cross-entropy of the ending."""
+        model, worths = self.model, self._worths(rows)
+        states, actions, changes = self._steps(rows)
+        outputs, tape = model.outcome.forward(model.arrivals(model.space.advance(states, changes, actions)))
+        slopes = np.empty_like(outputs)
+        misses = (outputs[:, :ENDING] - model.worths(worths)).clip(-OUTCOME_LIMIT, OUTCOME_LIMIT)
+        slopes[:, :ENDING] = misses * (worths == worths)
+        slopes[:, NOVELTY] *= min(model.novelty_weight * model.worths.gain[REWARD] or 1, 1)
+        slopes[:, ENDING] = weights * (ending_chance(outputs) - (self.replay.links[rows] == TERMINATES))
+        model.outcome.descend(tape, slopes, rate, self._sparsity())
+
+    def _fit_scales(self, steps: Longs, paid: Longs) -> None:
+        model = self.model
+        states, actions, changes = self._steps(spread_out(steps))
+        model.states.fit(states)
+        model.changes.fit(changes)
+        model.arrivals.fit(model.space.advance(states, changes, actions))
+        if len(paid):
+            model.worths.fit(self._worths(paid))
+            model.ever_ends = bool((self.replay.links[paid] == TERMINATES).any())
+            self._weigh_novelty(paid)
+
+    def _weigh_novelty(self, paid: Longs) -> None:
+        """Let novelty pay as far as the reward says nothing about where to go.
+
+        An ending counts for what it pays, less the usual reward that it cuts off.
+        """
+        worths, ended = self.model.worths, self.replay.links[paid] == TERMINATES
+        believed = worths.restore_units(worths(self._worths(paid)))
+        usual, horizon = worths.mean[REWARD], self.anatomy.horizon
+        told = np.where(ended, believed[:, PAYOFF] - usual * horizon, believed[:, REWARD] - usual)
+        share = MOST_CURIOSITY * silence(told, self.replay.actions[paid])
+        share = max(share, LEAST_CURIOSITY / (1 + self.updates / CURIOUS_UPDATES))
+        unit = float(
+            worths.spread[REWARD] or abs(usual) or worths.spread[PAYOFF] or abs(worths.mean[PAYOFF]) or 1
+        )
+        wanted = self.anatomy.settings.belief_network.curiosity != "none"
+        self.model.novelty_weight = float(np.float32(wanted * share * unit))

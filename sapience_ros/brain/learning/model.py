@@ -1,0 +1,130 @@
+"""The world model: what an action does, and what that is worth.
+
+An ensemble of networks gives a Gaussian over the change of the state. One more network judges the state
+that follows: the step's reward, the chance that the episode ends there, what that ending pays, and how new
+the place is. The belief network trains the model, and the serial decision maker imagines with a copy.
+"""
+
+from __future__ import annotations
+
+from typing import Generic, NamedTuple, TypeVar
+
+import numpy as np
+
+from sapience_ros.brain.learning.network import Network, Tape
+from sapience_ros.brain.learning.standardiser import Standardiser
+from sapience_ros.brain.learning.states import StateSpace
+from sapience_ros.brain.signals import Floats
+from sapience_ros.brain.state import Stateful
+
+MEMBERS = 3
+DEPTH = 3
+OUTCOME_WIDTH = 64
+REWARD, PAYOFF, NOVELTY, ENDING = range(4)  # the outcome network's outputs; all but the last are standardised
+LOG_SIGMA_MIDDLE, LOG_SIGMA_REACH = -2.0, 2.5
+ENDING_BIAS = -4.0
+
+Kind = TypeVar("Kind", bound=Network)
+
+
+def network_widths(space: StateSpace, action_width: int, hidden: int) -> list[list[int]]:
+    """Return the widths of each member of the ensemble, and then of the outcome network."""
+    member = [space.width + action_width, *[hidden] * DEPTH, 2 * space.features]
+    return [*[member] * MEMBERS, [space.width, OUTCOME_WIDTH, OUTCOME_WIDTH, 4]]
+
+
+def sigma(outputs: Floats) -> tuple[Floats, Floats]:
+    """Return the standard deviations for some outputs, and the squashed outputs that they come from."""
+    squashed = np.tanh(outputs)
+    return np.exp(LOG_SIGMA_MIDDLE + LOG_SIGMA_REACH * squashed), squashed
+
+
+def ending_chance(outputs: Floats) -> Floats:
+    """Return the chance that the episode ends, from the outcome network's outputs."""
+    return np.asarray(0.5 + 0.5 * np.tanh(0.5 * (outputs[:, ENDING] + ENDING_BIAS)))
+
+
+class Step(NamedTuple):
+    """One imagined step."""
+
+    states: Floats  # those that follow
+    member: Network
+    tape: Tape
+
+
+class Outcomes(NamedTuple):
+    """What arriving in some states is worth, in the reward's units."""
+
+    rewards: Floats  # if the episode goes on
+    payoffs: Floats  # if it ends
+    endings: Floats  # the chance that it does
+    bonuses: Floats  # the part of `rewards` that is for novelty
+    tape: Tape
+
+
+class WorldModel(Stateful, Generic[Kind]):
+    """The networks and their scales."""
+
+    saved = ("networks", "scales", "novelty_weight", "ever_ends")
+
+    def __init__(self, space: StateSpace, networks: list[Kind]) -> None:
+        self.space, self.networks = space, networks
+        *self.members, self.outcome = networks
+        self.scales = self.new_scales(space)
+        self.states, self.arrivals, self.changes, self.worths = self.scales
+        self.novelty_weight = 0.0  # the reward for one spread of novelty
+        self.ever_ends = False
+
+    @staticmethod
+    def new_scales(space: StateSpace) -> list[Standardiser]:
+        """Return scales for the ensemble's inputs, the outcome network's inputs, and the outputs of each."""
+        return [
+            Standardiser(space.width, space.emphasis),
+            *map(Standardiser, (space.width, space.features, ENDING)),
+        ]
+
+    def predict(self, states: Floats, actions: Floats) -> Floats:
+        """Return the states that are expected to follow."""
+        inputs = self.states(states, actions)
+        mean = np.mean([member(inputs)[:, : self.space.features] for member in self.members], axis=0)
+        return self.space.advance(states, self.changes.restore_units(mean), actions)
+
+    def step(self, states: Floats, actions: Floats, random: np.random.Generator) -> Step:
+        """Draw the states that follow, from a random member."""
+        member, features = self.members[random.integers(len(self.members))], self.space.features
+        outputs, tape = member.forward(self.states(states, actions))
+        noise = sigma(outputs[:, features:])[0] * random.standard_normal((len(states), features), np.float32)
+        changes = self.changes.restore_units(outputs[:, :features] + noise)
+        return Step(self.space.advance(states, changes, actions), member, tape)
+
+    def step_back(self, step: Step, slopes: Floats) -> tuple[Floats, Floats]:
+        """Return the gradients by a step's states and actions, given the `slopes` by the next states."""
+        features, width = self.space.features, self.space.width
+        by_change, by_action = self.space.advance_back(slopes)
+        by_output = np.zeros((len(slopes), 2 * features), np.float32)
+        by_output[:, :features] = by_change * self.changes.spread
+        by_input = step.member.input_gradient(step.tape, by_output)
+        by_state = by_input[:, :width] * self.states.gain
+        by_state[:, :features] += slopes[:, :features]
+        return by_state, by_action + by_input[:, width:]
+
+    def judge(self, states: Floats) -> Outcomes:
+        """Return what arriving in some states is worth."""
+        outputs, tape = self.outcome.forward(self.arrivals(states))
+        worths, bonuses = (
+            self.worths.restore_units(outputs[:, :ENDING]),
+            self.novelty_weight * outputs[:, NOVELTY],
+        )
+        endings = ending_chance(outputs) * np.float32(self.ever_ends)
+        return Outcomes(worths[:, REWARD] + bonuses, worths[:, PAYOFF], endings, bonuses, tape)
+
+    def judge_back(
+        self, outcomes: Outcomes, by_reward: Floats, by_payoff: Floats, by_ending: Floats
+    ) -> Floats:
+        """Return the gradient by the states that were judged, given those by their outcomes."""
+        slopes = np.empty((len(by_reward), 4), np.float32)
+        slopes[:, REWARD] = by_reward * self.worths.spread[REWARD]
+        slopes[:, PAYOFF] = by_payoff * self.worths.spread[PAYOFF]
+        slopes[:, NOVELTY] = by_reward * self.novelty_weight
+        slopes[:, ENDING] = by_ending * outcomes.endings * (1 - outcomes.endings)
+        return self.outcome.input_gradient(outcomes.tape, slopes) * self.arrivals.gain
