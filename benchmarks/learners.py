@@ -16,6 +16,7 @@ from ruamel.yaml import YAML
 from benchmarks.tasks import Meter
 from sapience_ros import Brain
 from sapience_ros.brain.warm_up import warm_up
+from sapience_ros.experiments import trial
 from sapience_ros.worlds.robot_env import RobotEnv
 
 ZOO = YAML(typ="safe").load(Path(__file__).with_name("zoo.yaml"))
@@ -43,7 +44,20 @@ def new_brain(env: gymnasium.Env[Any, Any], seed: int) -> Brain:
 def sapience(meter: Meter, seed: int) -> None:
     """Train the default brain, with its kernels loaded beforehand as on a robot."""
     warm_up()
-    play(env := meter.make_env(), new_brain(env, seed).step, seed)
+    meter.brain = new_brain(env := meter.make_env(), seed)
+    play(env, meter.brain.step, seed)
+
+
+def frozen_scores(brain: Brain, env: gymnasium.Env[Any, Any], seed: int, episodes: int) -> list[float]:
+    """Freeze a brain, and return each fresh episode's success or, if it has none, its return."""
+    brain.learning, scores, total = False, list[float](), 0.0
+    steps = trial.play(brain, env, 10**6 + seed)
+    while len(scores) < episodes:
+        total += (step := next(steps)).reward
+        if step.ended:
+            scores.append(float(step.info.get("is_success", total)))
+            total = 0.0
+    return scores
 
 
 def stable_baselines(algorithm: str, meter: Meter, seed: int) -> None:

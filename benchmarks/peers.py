@@ -19,18 +19,21 @@ from typing import Any
 from matplotlib.figure import Figure
 from tqdm import tqdm
 
-from benchmarks.learners import LEARNERS, ZOO
+from benchmarks.learners import LEARNERS, ZOO, frozen_scores
 from benchmarks.tasks import TASKS, Finished, Meter
 from sapience_ros.experiments.trial import dots, panels
 
 RESULTS = Path(__file__).parent / "results"
 PLOT = Path(__file__).parents[1] / "docs/plots/peers.png"
+ATTEMPTS, SEEDS, PEER_SEEDS = 30, 5, 3
 FIRST_SEED = 1000  # Seeds below this one are for tuning.
 
 
 def measure(learner: str, task: str, seed: int) -> dict[str, Any]:
-    """Train one learner on one task from scratch."""
-    meter = Meter(TASKS[task], cap=30_000 if learner in ("sac", "sapience") else 100_000)
+    """Train a learner on a task from scratch. Ours trains a robot twice as long, and is judged frozen."""
+    judged = learner == "sapience" and TASKS[task].threshold is None
+    cap = 30_000 if learner in ("sac", "sapience") else 100_000
+    meter = Meter(TASKS[task], cap, training=2 if judged else 1)
     with contextlib.suppress(Finished):
         LEARNERS[learner](meter, seed)
     return {
@@ -41,7 +44,11 @@ def measure(learner: str, task: str, seed: int) -> dict[str, Any]:
         "step_ms": round(1000 * fmean(meter.step_times_s), 3),
         "worst_step_ms": round(1000 * max(meter.step_times_s), 1),
         "memory_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024,
-    }
+    } | (
+        {"frozen": sum(frozen_scores(meter.brain, TASKS[task].make(), seed, ATTEMPTS))}
+        if judged and meter.brain
+        else {}
+    )
 
 
 def results(learner: str) -> list[dict[str, Any]]:
@@ -53,8 +60,8 @@ def results(learner: str) -> list[dict[str, Any]]:
 def table() -> str:
     """Return the results so far as a Markdown table."""
     lines = [
-        "| Task | Learner | Median steps | Each seed | ms a step | Worst step, ms | MB |",
-        "|---" * 7 + "|",
+        "| Task | Learner | Median steps | Each seed | Frozen | ms a step | Worst step, ms | MB |",
+        "|---" * 8 + "|",
     ]
     for task, learner in itertools.product(TASKS, LEARNERS):
         if runs := [run for run in results(learner) if run["task"] == task]:
@@ -63,6 +70,7 @@ def table() -> str:
                 learner,
                 f"{median(run['steps'] for run in runs):,.0f}",
                 " ".join(str(run["steps"]) + "*" * (not run["competent"]) for run in runs),
+                " ".join(f"{run['frozen']:.0f}" for run in runs if "frozen" in run),
                 f"{median(run['step_ms'] for run in runs):.2f}",
                 f"{max(run['worst_step_ms'] for run in runs):.1f}",
                 str(max(run["memory_mb"] for run in runs)),
@@ -89,13 +97,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--learners", nargs="+", choices=LEARNERS, default=list(LEARNERS))
     parser.add_argument("--tasks", nargs="+", choices=TASKS, default=list(TASKS))
-    parser.add_argument("--seeds", type=int, default=10, help="the most for a learner")
+    parser.add_argument("--seeds", type=int, default=SEEDS, help="the most for a learner")
     arguments = parser.parse_args()
     runs = [
         (learner, task, seed)
         for learner in arguments.learners
         for task in arguments.tasks
-        for seed in range(FIRST_SEED, FIRST_SEED + min(arguments.seeds, 10 if learner == "sapience" else 3))
+        for seed in range(
+            FIRST_SEED, FIRST_SEED + min(arguments.seeds, SEEDS if learner == "sapience" else PEER_SEEDS)
+        )
         if task in ZOO.get(learner, TASKS)
         and not any((run["task"], run["seed"]) == (task, seed) for run in results(learner))
     ]

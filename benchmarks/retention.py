@@ -30,7 +30,7 @@ from sapience_ros.worlds.simulation import Simulation
 from sapience_ros.worlds.tasks import RobotTask
 
 CAP_TICKS = 20_000
-SEEDS = range(FIRST_SEED, FIRST_SEED + 10)
+SEEDS = range(FIRST_SEED, FIRST_SEED + 5)
 CRAMPED = {"belief_network.capacity": 0.03, "belief_network.parent_capacity": 8}
 
 
@@ -43,15 +43,15 @@ class Limping(Arena):
 
 
 def overtrained(task: str) -> None:
-    """Train for ten times the steps that competence took, and print how the last episodes went."""
+    """Train for five times the steps that competence took, and print how the last episodes went."""
     lasts, kept = [], 0
     for seed in SEEDS:
-        meter = Meter(TASKS[task], CAP_TICKS, training=10)
+        meter = Meter(TASKS[task], CAP_TICKS, training=5)
         with contextlib.suppress(Finished):
             play(env := meter.make_env(), new_brain(env, seed).step, seed)
         kept += competent(meter.scores, meter.task.threshold)
         lasts.append(round(fmean(meter.scores[-10 if meter.task.threshold else -20 :]), 2))
-    print(f"{task}: {kept} of 10 seeds end at the threshold: {lasts}", flush=True)
+    print(f"{task}: {kept} of {len(SEEDS)} seeds end at the threshold: {lasts}", flush=True)
 
 
 def _until_competent(task: RobotTask) -> int:

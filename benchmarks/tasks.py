@@ -8,6 +8,7 @@ from typing import Any
 
 import gymnasium
 
+from sapience_ros import Brain
 from sapience_ros.body.robot_file import load_robot
 from sapience_ros.worlds.competence import competent
 from sapience_ros.worlds.robot_env import RobotEnv
@@ -57,6 +58,7 @@ class Meter:
         self.task = task
         self.cap = cap
         self.training = training
+        self.brain: Brain | None = None  # if the learner is ours
         self.steps = 0
         self.competent_at: int | None = None
         self.scores: list[float] = []
