@@ -83,7 +83,7 @@ def test_hierarchy():
 
 def test_ablation():
     returns = column(figures("ablation"), "Pendulum")
-    assert returns["default"] > -400 > -800 > returns["no belief_network"]
+    assert returns["default"] > -400 > -800 > returns["no world model"]
 
 
 def test_maze():

@@ -82,7 +82,7 @@ def test_nothing_is_learned_from_a_missed_tick(brain):
             if (topic, tick) != ("belief", 7):
                 schedule.inbox.put(topic, signal(brain, topic, tick))
         list(schedule.run(1.0))
-    assert links[1:9].tolist() == [1, 1, 0, 0, 1, 0, 0, 1]
+    assert links[1:8].tolist() == [1, 1, 0, 1, 0, 0, 1]  # from ticks 1, 2, 3, 5, 6, 7 and 8
 
 
 def test_a_second_writer_is_noticed(brain):

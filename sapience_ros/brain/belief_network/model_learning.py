@@ -27,8 +27,13 @@ from sapience_ros.brain.state import Stateful
 
 FEWEST_STEPS = 32
 BATCH, RECENT_ROWS, RECENT_STEPS, ENDING_ROWS = 128, 16, 300, 4
-RATE, SETTLING_UPDATES, SETTLED_SHARE = 1e-2, 2000, 0.15
-SPARSITY, SPARSE_STEPS = 0.2, 1000  # beyond so many steps, it falls with the root of their count
+RATE, OUTCOME_SETTLING_UPDATES, SETTLED_SHARE = 1e-2, 2000, 0.15
+SETTLING_UPDATES = 20_000
+AVERAGED_SHARE, AVERAGED_UPDATES = (
+    0.05,
+    50,
+)  # the model averages this share of its life, up to so many updates
+SPARSITY, SPARSE_STEPS = 0.2, 1000  # beyond so many steps, it falls with their count
 SURPRISE_LIMIT = 3.0  # in standard deviations; a larger miss teaches no more
 OUTCOME_LIMIT = 2.0
 RARE_ROWS, CANDIDATES = 6, 1024
@@ -55,16 +60,20 @@ def silence(rewards: Floats, actions: Floats) -> float:
 
 
 class ModelLearner(Stateful):
-    """The world model, the steps that it learns from, and how well it has foreseen the newest."""
+    """The world model, the steps that it learns from, and how well it has foreseen the newest.
 
-    saved = ("model", "courier", "replay", "updates", "error", "rewards_from")
+    The networks that are trained take large steps. The model's own are running averages of them.
+    """
+
+    saved = ("trainees", "model", "courier", "replay", "updates", "error", "rewards_from")
 
     def __init__(self, anatomy: Anatomy, novelty: Callable[[Longs], Floats]) -> None:
         """`novelty` says how new the states in some rows of the replay are today."""
         self.anatomy, self.novelty, space = anatomy, novelty, anatomy.states
         random = anatomy.random("world_model", 0)
         widths = network_widths(space, anatomy.actions.width, anatomy.hidden)
-        self.model = WorldModel(space, [TrainedNetwork(each, random) for each in widths])
+        self.trainees = [TrainedNetwork(each, random) for each in widths]
+        self.model = WorldModel(space, widths, random)
         self.courier = Courier(self.model, anatomy.sizes.weights)
         self.replay = Replay(anatomy.replay_ticks, space.width, anatomy.actions.width)
         self.updates = 0
@@ -92,7 +101,13 @@ class ModelLearner(Stateful):
                     random.choice(endings, ENDING_ROWS),
                     1 / len(endings),
                 )
+            rate = RATE * (
+                SETTLED_SHARE + (1 - SETTLED_SHARE) / (1 + self.updates / OUTCOME_SETTLING_UPDATES)
+            )
             self._update_outcome(rows, weights, rate)
+        span = min(max(AVERAGED_SHARE * self.updates, 1), AVERAGED_UPDATES)
+        for network, trainee in zip(self.model.networks, self.trainees, strict=True):
+            network.follow(trainee, 1 / span)
 
     def test(self, row: int) -> None:
         """Measure the model's error on a step that it has not learned from."""
@@ -131,7 +146,7 @@ class ModelLearner(Stateful):
         )
 
     def _sparsity(self) -> float:
-        return float(SPARSITY * min(SPARSE_STEPS / self.replay.filled, 1) ** 0.5)
+        return SPARSITY * min(SPARSE_STEPS / self.replay.filled, 1)
 
     def _worths(self, rows: Longs) -> Floats:
         return np.column_stack([self.replay.payoffs(rows), self.novelty(self.replay.after(rows))])
@@ -141,10 +156,10 @@ class ModelLearner(Stateful):
 
         Each member of the ensemble gets its own share of the rows.
         """
-        model, features = self.model, self.model.space.features
+        model, members, features = self.model, self.trainees[:-1], self.model.space.features
         states, actions, changes = self._steps(rows)
-        inputs = model.states(states, actions).reshape(len(model.members), BATCH, -1)
-        passes = [member.forward(batch) for member, batch in zip(model.members, inputs, strict=True)]
+        inputs = model.states(states, actions).reshape(len(members), BATCH, -1)
+        passes = [member.forward(batch) for member, batch in zip(members, inputs, strict=True)]
         outputs = np.concatenate([output for output, _ in passes])
         sigmas, squashed = sigma(outputs[:, features:])
         known = (changes == changes) & (model.changes.spread > 0)
@@ -153,20 +168,20 @@ class ModelLearner(Stateful):
         )
         by_sigma = (1 - misses * misses) * sigmas * (1 - squashed * squashed)
         slopes = np.concatenate([misses * known, by_sigma * known], axis=1).reshape(len(passes), BATCH, -1)
-        for member, (_, tape), batch in zip(model.members, passes, slopes, strict=True):
+        for member, (_, tape), batch in zip(members, passes, slopes, strict=True):
             member.descend(tape, batch, rate, self._sparsity())
 
     def _update_outcome(self, rows: Longs, weights: Floats, rate: float) -> None:
         """Descend a Huber loss on the worths, and the cross-entropy of the ending."""
-        model, worths = self.model, self._worths(rows)
+        model, outcome, worths = self.model, self.trainees[-1], self._worths(rows)
         states, actions, changes = self._steps(rows)
-        outputs, tape = model.outcome.forward(model.arrivals(model.space.advance(states, changes, actions)))
+        outputs, tape = outcome.forward(model.arrivals(model.space.advance(states, changes, actions)))
         slopes = np.empty_like(outputs)
         misses = (outputs[:, :ENDING] - model.worths(worths)).clip(-OUTCOME_LIMIT, OUTCOME_LIMIT)
         slopes[:, :ENDING] = misses * (worths == worths)
         slopes[:, NOVELTY] *= min(model.novelty_weight * model.worths.gain[REWARD] or 1, 1)
         slopes[:, ENDING] = weights * (ending_chance(outputs) - (self.replay.links[rows] == TERMINATES))
-        model.outcome.descend(tape, slopes, rate, self._sparsity())
+        outcome.descend(tape, slopes, rate, self._sparsity())
 
     def _fit_scales(self, steps: Longs, paid: Longs) -> None:
         model = self.model

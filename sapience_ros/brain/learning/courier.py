@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -32,7 +31,7 @@ class Courier(Stateful):
 
     saved = ("staged", "turn", "delivered")
 
-    def __init__(self, model: WorldModel[Any], piece: int) -> None:
+    def __init__(self, model: WorldModel, piece: int) -> None:
         self.model, self.piece = model, piece
         sizes: Sequence[int] = [len(network.weights) for network in model.networks]
         self.parts = [(index, start) for index, size in enumerate(sizes) for start in range(0, size, piece)]

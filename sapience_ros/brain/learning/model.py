@@ -7,7 +7,7 @@ the place is. The belief network trains the model, and the serial decision maker
 
 from __future__ import annotations
 
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,8 +23,6 @@ OUTCOME_WIDTH = 64
 REWARD, PAYOFF, NOVELTY, ENDING = range(4)  # the outcome network's outputs; all but the last are standardised
 LOG_SIGMA_MIDDLE, LOG_SIGMA_REACH = -2.0, 2.5
 ENDING_BIAS = -4.0
-
-Kind = TypeVar("Kind", bound=Network)
 
 
 def network_widths(space: StateSpace, action_width: int, hidden: int) -> list[list[int]]:
@@ -62,14 +60,14 @@ class Outcomes(NamedTuple):
     tape: Tape
 
 
-class WorldModel(Stateful, Generic[Kind]):
+class WorldModel(Stateful):
     """The networks and their scales."""
 
     saved = ("networks", "scales", "novelty_weight", "ever_ends")
 
-    def __init__(self, space: StateSpace, networks: list[Kind]) -> None:
-        self.space, self.networks = space, networks
-        *self.members, self.outcome = networks
+    def __init__(self, space: StateSpace, widths: list[list[int]], random: np.random.Generator) -> None:
+        self.space, self.networks = space, [Network(each, random) for each in widths]
+        *self.members, self.outcome = self.networks
         self.scales = self.new_scales(space)
         self.states, self.arrivals, self.changes, self.worths = self.scales
         self.novelty_weight = 0.0  # the reward for one spread of novelty

@@ -128,6 +128,12 @@ def _adamw(weights: Floats, gradient: Floats, moments: Floats, rate: float, coun
 
 
 @kernel
+def _approach(weights: Floats, goal: Floats, rate: float) -> None:
+    for index in range(len(weights)):
+        weights[index] += np.float32(rate) * (goal[index] - weights[index])
+
+
+@kernel
 def _shrink_rows(matrix: Floats, by: float) -> None:
     """Shorten each row, a short one most. This drives the weights of a useless input to 0 (a group lasso)."""
     for row in matrix:
@@ -192,6 +198,10 @@ class Network(Stateful):
     def __call__(self, rows: Floats) -> Floats:
         """Return the outputs for some rows of inputs."""
         return self.forward(rows)[0]
+
+    def follow(self, leader: Network, rate: float) -> None:
+        """Move some of the way to another network's weights. Such an average is rid of the steps' noise."""
+        _approach(self.weights, leader.weights, rate)
 
     def input_gradient(self, tape: Tape, slopes: Floats) -> Floats:
         """Return the gradient of something by the inputs, given its `slopes` by the outputs."""

@@ -124,7 +124,7 @@ class Actor(Stateful):
     def update(self, tape: Tape, ascent: Floats) -> None:
         """Take one step uphill."""
         young = youth(self.network.steps)
-        self.network.descend(tape, -ascent, RATE * young, SPARSITY * young)
+        self.network.descend(tape, -ascent, RATE * young, SPARSITY * young**2)
 
     def _sigmas(self, outputs: Floats) -> tuple[Floats, Floats]:
         squashed = np.tanh(outputs[:, self.code.width :])

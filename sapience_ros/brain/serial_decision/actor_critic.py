@@ -10,7 +10,7 @@ from sapience_ros.brain.anatomy import Anatomy
 from sapience_ros.brain.jit import Longs
 from sapience_ros.brain.learning.courier import Courier
 from sapience_ros.brain.learning.model import WorldModel, network_widths
-from sapience_ros.brain.learning.network import Network, Tape, youth
+from sapience_ros.brain.learning.network import Tape, youth
 from sapience_ros.brain.learning.replay import BREAKS, CONTINUES, TERMINATES, Replay, refit_due, spread_out
 from sapience_ros.brain.learning.standardiser import Standardiser
 from sapience_ros.brain.serial_decision.actor import Actor, Draw
@@ -47,8 +47,7 @@ class ActorCritic(Stateful):
         self.anatomy, space, code = anatomy, anatomy.states, anatomy.actions
         random = anatomy.random("actor_critic", 0)
         self.replay = Replay(anatomy.replay_ticks, space.width, code.width)
-        widths = network_widths(space, code.width, anatomy.hidden)
-        self.model = WorldModel(space, [Network(each, random) for each in widths])
+        self.model = WorldModel(space, network_widths(space, code.width, anatomy.hidden), random)
         self.courier = Courier(self.model, anatomy.sizes.weights)
         self.scale, self.payoffs = Standardiser(space.width, space.emphasis), Standardiser(2)
         self.actor = Actor(space.width, anatomy.hidden, code, random)

@@ -16,6 +16,7 @@ from sapience_ros.brain.signals import Floats
 from sapience_ros.brain.state import Stateful
 
 CRITICS = 2
+POWER = 2
 RATE, SPARSITY = 3e-3, 0.1
 TARGET_RATE, SCALE_RATE = 0.06, 0.01
 MISS_LIMIT = 3.0
@@ -44,6 +45,11 @@ class Critic(Stateful):
             (outputs * picks).sum(axis=1) * np.float32(self.scale / CRITICS) + np.float32(self.offset)
         )
 
+    def advantages(self, states: Floats, actions: Floats) -> Floats:
+        """Return what each option adds to Q."""
+        inputs = self._split(states, actions)[0]
+        return np.asarray(sum(net(inputs)[:, 1:] for net in self.networks) * np.float32(self.scale / CRITICS))
+
     def gradient(self, states: Floats, actions: Floats, weights: Floats) -> tuple[Floats, Floats]:
         """Return the gradients of a weighted sum of Q by the states and actions. The networks take turns."""
         network = self.networks[self.networks[0].steps % CRITICS]
@@ -62,8 +68,8 @@ class Critic(Stateful):
         for network, target in zip(self.networks, self.targets, strict=True):
             outputs, tape = network.forward(inputs)
             misses = ((outputs * picks).sum(axis=1) - wanted).clip(-MISS_LIMIT, MISS_LIMIT)
-            network.descend(tape, picks * (misses * weights)[:, None], RATE * young, SPARSITY * young)
-            target.weights += np.float32(TARGET_RATE) * (network.weights - target.weights)
+            network.descend(tape, picks * (misses * weights)[:, None], RATE * young, SPARSITY * young**POWER)
+            target.follow(network, TARGET_RATE)
 
     def _split(self, states: Floats, actions: Floats) -> tuple[Floats, Floats]:
         """Return the networks' inputs, and which of their outputs are summed."""

@@ -8,12 +8,12 @@ back through the world model: stochastic value gradients (Heess and others, 2015
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from sapience_ros.brain.learning.model import WorldModel
-from sapience_ros.brain.learning.network import Network
 from sapience_ros.brain.learning.standardiser import Standardiser
 from sapience_ros.brain.serial_decision.actor import Actor, Draw
 from sapience_ros.brain.serial_decision.critic import Critic
@@ -36,7 +36,7 @@ class Rollout(NamedTuple):
 class Imagination(NamedTuple):
     """What it takes to imagine."""
 
-    model: WorldModel[Network]
+    model: WorldModel
     scale: Standardiser  # of the states, for the actor and the critic
     actor: Actor
     critic: Critic
@@ -73,9 +73,12 @@ class Imagination(NamedTuple):
         by_state = by_state * scale.gain
         for k in reversed(range(HORIZON)):
             by_state, by_action[k] = model.step_back(steps[k], self._tamed(by_state + by_arrival[k]))
-        return Rollout(
-            Draw.join(draws), weights.ravel(), returns.ravel(), by_action.reshape(-1, noise.shape[2]), states
-        )
+        draw, by_action = Draw.join(draws), by_action.reshape(-1, noise.shape[2])
+        if actor.code.choices:
+            by_option = by_action[:, actor.code.continuous :]
+            compared = critic.advantages(draw.states, draw.actions) * weights.reshape(-1, 1)
+            by_option += np.float32(math.sqrt(trust)) * (compared - by_option)
+        return Rollout(draw, weights.ravel(), returns.ravel(), by_action, states)
 
     def _tamed(self, slopes: Floats) -> Floats:
         """Cut the steepest gradients, which come from contacts and from the model's errors."""
