@@ -28,6 +28,11 @@ class Region(Stateful):
         self.last_tick = observation.tick if sound and not observation.ends_episode else -2
         return carries_on and sound
 
+    @property
+    def practises(self) -> bool:
+        """Whether it has slow work to do."""
+        return type(self).update is not Region.update
+
     def practise(self) -> None:
         """Make a learning tick's updates, after its phases.
 

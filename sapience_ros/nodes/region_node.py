@@ -112,8 +112,9 @@ class RegionNode(SapienceNode):
         self._worked_s += time.monotonic() - start_s
         if not self.schedule.pending:
             self._set_deadline(None)
+            late = self.schedule.missed > self.health.missed
             self._show(self.header)
-            self._end_tick(self.header, practise=self.schedule.observation.teaches)
+            self._end_tick(self.header, practise=self.schedule.observation.teaches, late=late)
         elif timed:
             due_s = self.began_s + DEADLINES[self.schedule.pending[0]] * self.period_s
             self._set_deadline(due_s - time.monotonic())
@@ -130,15 +131,15 @@ class RegionNode(SapienceNode):
         if self._goals:
             self._goals.note(self.schedule.observation)
 
-    def _end_tick(self, header: Header, *, practise: bool = False) -> None:
+    def _end_tick(self, header: Header, *, practise: bool = False, late: bool = False) -> None:
         if practise and self.options.lockstep:
             self.region.practise()
         if Flag.SAVE in header.flags:
             self._save(header.tick)
         if self.options.lockstep:
             self.announce("done", header.tick)
-        elif practise:
-            dropped = not self._practice.start()
+        elif practise and self.region.practises:
+            dropped = late or not self._practice.start()
             self.health.note("share of updates dropped", dropped)
             if dropped:
                 self.health.warn("dropping updates, so it learns more slowly: this computer cannot keep up")
