@@ -8,7 +8,6 @@ from __future__ import annotations
 import argparse
 import csv
 import itertools
-import json
 import time
 from statistics import fmean
 from typing import Any
@@ -18,7 +17,7 @@ from matplotlib.figure import Figure
 from tqdm import tqdm
 
 from benchmarks.learners import frozen_scores, new_brain
-from benchmarks.peers import FIRST_SEED, PLOT, RESULTS, results
+from benchmarks.peers import FIRST_SEED, PLOT, RESULTS, add_result, results
 from benchmarks.suites import ACTION_REPEAT, CONTROL, OUTSIDE, make_outside
 from sapience_ros.brain.warm_up import warm_up
 from sapience_ros.experiments.trial import panels, play, returns
@@ -101,9 +100,7 @@ def main() -> None:
     runs = list(itertools.product(range(FIRST_SEED, FIRST_SEED + arguments.seeds), arguments.tasks))
     for seed, task in tqdm(runs, unit="run"):
         if not any((run["task"], run["seed"]) == (task, seed) for run in results("control")):
-            line = json.dumps(measure(task, seed))
-            with (RESULTS / "control.jsonl").open("a") as file:
-                print(line, file=file)
+            add_result("control", measure(task, seed))
     print(table())
     plot().savefig(PLOT.with_name("control.png"), dpi=80)
 

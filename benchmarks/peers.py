@@ -57,6 +57,12 @@ def results(learner: str) -> list[dict[str, Any]]:
     return [json.loads(line) for line in path.read_text().splitlines()] if path.exists() else []
 
 
+def add_result(name: str, run: dict[str, Any]) -> None:
+    """Keep a finished run."""
+    with (RESULTS / f"{name}.jsonl").open("a") as file:
+        print(json.dumps(run), file=file)
+
+
 def table() -> str:
     """Return the results so far as a Markdown table."""
     lines = [
@@ -112,9 +118,7 @@ def main() -> None:
     RESULTS.mkdir(exist_ok=True)
     with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
         for run in tqdm(runs, unit="run"):
-            line = json.dumps(pool.apply(measure, run))
-            with (RESULTS / f"{run[0]}.jsonl").open("a") as file:
-                print(line, file=file)
+            add_result(run[0], pool.apply(measure, run))
     print(table())
     plot().savefig(PLOT, dpi=80)
 
