@@ -54,13 +54,8 @@ class Anatomy:
 
     @property
     def horizon(self) -> float:
-        """How many ticks ahead reward counts."""
+        """How many ticks ahead reward counts, at most."""
         return max(self.ticks(self.settings.serial_decision.horizon_s), 1.0)
-
-    @property
-    def discount(self) -> float:
-        """What a reward loses by coming one tick later."""
-        return 1 - 1 / self.horizon
 
     def capacity(self) -> tuple[object, ...]:
         """Return what two brains of one shape must share, for one to take the other's state."""

@@ -61,7 +61,12 @@ class WorkingSettings(Strict):
 class SerialSettings(Strict):
     """The serial decision maker."""
 
-    horizon_s: float = Field(7.0, ge=0.1, le=1000, description="How far ahead reward counts.")
+    horizon_s: float = Field(
+        15.0,
+        ge=0.1,
+        le=1000,
+        description="How far ahead reward counts. Shorter attempts shorten it, to no less than a third.",
+    )
     exploration: float = Field(
         1.0, ge=0, le=10, description="Scales how far commands stray from the best known, while it learns."
     )

@@ -25,7 +25,7 @@ BEE: dict[str, Any] = {
 class Bee(PaperDecision):
     """As in the source, it learns fast and from the last visit alone. The gain is fitted to the real bees."""
 
-    critic_rate, actor_rate, gain = 0.0, 0.45, 1.0
+    critic_rate, actor_rate, gain = 0.0, 0.15, 2.7
 
 
 def forage(seed: int, trials: int, mean_ul: float = CONSTANT_UL, *, learning: bool = True) -> list[float]:

@@ -66,12 +66,15 @@ def costs(brain: Brain, seed: int) -> Costs:
             run_phase(phase, twin.regions[phase.region], inputs)
             times[phase.region, phase.method].append(1000 * (time.process_time() - start))
     ms = {key: float(np.median(each)) for key, each in times.items()}
-    context = ms["belief_network", "perceive"] + ms["sequential_memory", "remember"]
+    start = time.process_time()
+    twin.regions["serial_decision"].practise()
+    practice = 1000 * (time.process_time() - start)
+    context = sum(ms[key] for key in ms if key[1] in ("perceive", "remember", "foresee"))
     decide = ms["serial_decision", "decide"]
     return Costs(
         context + ms["parallel_decision", "act"],
         context + decide + ms["belief_network", "command"],
-        decide + ms["serial_decision", "learn"],
+        decide + ms["serial_decision", "learn"] + practice,
     )
 
 

@@ -48,8 +48,8 @@ def test_diagnostics_the_picture_and_live_settings(probe, tmp_path):
 def test_the_cerebellum_learns_from_a_stranger_and_then_drives_alone(probe, tmp_path):
     # So few lessons leave corners of the arena where the habit is unsure, and by default would stop.
     eager = {"parallel_decision": {"practice_s": 4, "confidence_alone": 0.1}}
-    name = write_robot(tmp_path / "robot.yaml", rate_hz=25, brain=eager)
-    body, health = robot(rate_hz=25), statuses(probe)
+    name = write_robot(tmp_path / "robot.yaml", rate_hz=15, brain=eager)
+    body, health = robot(rate_hz=15), statuses(probe)
     seen, habits, choices = (probe.signals(body, topic) for topic in ("observation", "habit", "choice"))
     script = ROOT / "examples/scripted_driver.py"
     assert len(script.read_text().splitlines()) < 40

@@ -66,12 +66,19 @@ def becomes_competent(task, within_ticks):
     return False
 
 
-@pytest.mark.parametrize(("name", "ticks"), [("arena", 9000), ("reacher", 15000), ("line_follower", 14000)])
-def test_the_default_brain_learns(name, ticks):
-    assert becomes_competent(RobotTask(Brain(robot(name).shape()), robot(name), 0), ticks)
+def test_it_learns_to_reach():
+    assert becomes_competent(RobotTask(Brain(robot("reacher").shape()), robot("reacher"), 0), 4000)
 
 
-def test_it_learns_with_a_5_hz_lidar():
+def test_it_learns_to_follow_a_line():
+    task = RobotTask(Brain(robot("line_follower").shape()), robot("line_follower"), 0)
+    while task.brain.ticks < 1200:
+        attempt(task)
+    task.brain.learning = False
+    assert successes(task, 10) >= 9
+
+
+def test_it_learns_the_arena_even_with_a_5_hz_lidar():
     task = RobotTask(Brain(robot().shape()), robot(), 0)
     world, scans = task.simulation.world, []
     fresh = world.readings
@@ -82,8 +89,7 @@ def test_it_learns_with_a_5_hz_lidar():
         return readings | {"scan": scans[(len(scans) - 1) // 2 * 2]}
 
     world.readings = slow
-    assert becomes_competent(task, 20000)
-    print(task.brain.ticks)
+    assert becomes_competent(task, 9000)
 
 
 def test_a_robot_that_its_world_cannot_play_is_refused():

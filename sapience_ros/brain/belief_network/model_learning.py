@@ -27,12 +27,9 @@ from sapience_ros.brain.state import Stateful
 
 FEWEST_STEPS = 32
 BATCH, RECENT_ROWS, RECENT_STEPS, ENDING_ROWS = 128, 16, 300, 4
-RATE, OUTCOME_SETTLING_UPDATES, SETTLED_SHARE = 1e-2, 2000, 0.15
-SETTLING_UPDATES = 20_000
-AVERAGED_SHARE, AVERAGED_UPDATES = (
-    0.05,
-    50,
-)  # the model averages this share of its life, up to so many updates
+RATE, SETTLED_SHARE = 1e-2, 0.15
+DYNAMICS_SETTLING, OUTCOME_SETTLING = 20_000, 2000  # after so many updates, the rate is halfway to settled
+AVERAGED_SHARE, AVERAGED_UPDATES = 0.05, 50  # the average spans this share of its life, up to so long
 SPARSITY, SPARSE_STEPS = 0.2, 1000  # beyond so many steps, it falls with their count
 SURPRISE_LIMIT = 3.0  # in standard deviations; a larger miss teaches no more
 OUTCOME_LIMIT = 2.0
@@ -90,8 +87,8 @@ class ModelLearner(Stateful):
             self._fit_scales(steps, paid)
         self.updates += 1
         random = self.anatomy.random("world_model", self.updates)
-        rate = RATE * (SETTLED_SHARE + (1 - SETTLED_SHARE) / (1 + self.updates / SETTLING_UPDATES))
-        self._update_dynamics(np.concatenate([self._draw(steps, random) for _ in self.model.members]), rate)
+        rows = np.concatenate([self._draw(steps, random) for _ in self.model.members])
+        self._update_dynamics(rows, self._rate(DYNAMICS_SETTLING))
         if len(paid):
             rows, weights = self._draw(paid, random), np.ones(BATCH, np.float32)
             rows[RECENT_ROWS:][:RARE_ROWS] = self._rarest(paid, random)
@@ -101,10 +98,7 @@ class ModelLearner(Stateful):
                     random.choice(endings, ENDING_ROWS),
                     1 / len(endings),
                 )
-            rate = RATE * (
-                SETTLED_SHARE + (1 - SETTLED_SHARE) / (1 + self.updates / OUTCOME_SETTLING_UPDATES)
-            )
-            self._update_outcome(rows, weights, rate)
+            self._update_outcome(rows, weights, self._rate(OUTCOME_SETTLING))
         span = min(max(AVERAGED_SHARE * self.updates, 1), AVERAGED_UPDATES)
         for network, trainee in zip(self.model.networks, self.trainees, strict=True):
             network.follow(trainee, 1 / span)
@@ -144,6 +138,9 @@ class ModelLearner(Stateful):
             replay.actions[rows],
             replay.states[replay.after(rows), :features] - states[:, :features],
         )
+
+    def _rate(self, settling: int) -> float:
+        return RATE * (SETTLED_SHARE + (1 - SETTLED_SHARE) / (1 + self.updates / settling))
 
     def _sparsity(self) -> float:
         return SPARSITY * min(SPARSE_STEPS / self.replay.filled, 1)
@@ -201,7 +198,7 @@ class ModelLearner(Stateful):
         """
         worths, ended = self.model.worths, self.replay.links[paid] == TERMINATES
         believed = worths.restore_units(worths(self._worths(paid)))
-        usual, horizon = worths.mean[REWARD], self.anatomy.horizon
+        usual, horizon = worths.mean[REWARD], self.replay.horizon(self.anatomy.horizon)
         told = np.where(ended, believed[:, PAYOFF] - usual * horizon, believed[:, REWARD] - usual)
         share = MOST_CURIOSITY * silence(told, self.replay.actions[paid])
         share = max(share, LEAST_CURIOSITY / (1 + self.updates / CURIOUS_UPDATES))

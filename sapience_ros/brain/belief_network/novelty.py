@@ -56,7 +56,7 @@ class Novelty(Stateful):
         self.rarity[first + picked] = -np.log1p(np.exp(-distances) @ kernels.visits[first : first + used])
 
     def __call__(self, rows: Longs) -> Floats:
-        """Return the novelty of some rows or, if nothing fades, their information gain. NaN is not known yet."""
+        """Return some rows' novelty or, if nothing fades, their information gain. NaN is not known yet."""
         if not self.encoder.fading:
             return self.gains[rows]
         return np.asarray(self.rarity[self.slots[rows]] @ self.encoder.interest[self.leaves])

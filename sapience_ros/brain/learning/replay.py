@@ -10,12 +10,13 @@ from sapience_ros.brain.state import Stateful
 
 BREAKS, CONTINUES, TERMINATES = 0, 1, 2
 FITTED_ROWS = 1000
+RECENT_ROWS, SHORTEST_SHARE = 2000, 1 / 3
 
 
 class Replay(Stateful):
     """Row i is a state, what was done in it, and how that led to the next row."""
 
-    saved = ("states", "actions", "rewards", "links", "taught", "stored")
+    saved = ("states", "actions", "rewards", "links", "taught", "lasts", "stored")
 
     def __init__(self, capacity: int, state_width: int, action_width: int) -> None:
         self.states = np.zeros((capacity, state_width), np.float32)
@@ -23,6 +24,7 @@ class Replay(Stateful):
         self.rewards = np.zeros(capacity, np.float32)
         self.links = np.zeros(capacity, np.int8)
         self.taught = np.zeros(capacity, np.bool_)  # whether a person chose the action
+        self.lasts = np.zeros(capacity, np.bool_)  # whether an episode ended in the state
         self.stored = 0
 
     @property
@@ -34,6 +36,7 @@ class Replay(Stateful):
         """Keep a state, and the step to it from the last one unless `action` is None. Return its row."""
         row = self.stored % len(self.links)
         self.links[row], self.taught[row], self.states[row] = BREAKS, False, state
+        self.lasts[row] = observation.ends_episode
         if action is not None and self.stored:
             self.actions[row - 1], self.rewards[row - 1] = action, observation.reward
             self.taught[row - 1] = observation.source == Source.TELEOP
@@ -48,6 +51,15 @@ class Replay(Stateful):
         first = (stored - count) % capacity
         older, newer = self.links[first : first + count], self.links[: max(first + count - capacity, 0)]
         return np.concatenate([first + np.flatnonzero(older != BREAKS), np.flatnonzero(newer != BREAKS)])
+
+    def horizon(self, longest: float) -> float:
+        """Return the ticks that are worth looking ahead: a recent episode's length, within bounds.
+
+        Beyond that, small errors in the learned reward add up until never finishing seems to pay.
+        """
+        count = min(self.filled, RECENT_ROWS)
+        episodes = np.count_nonzero(self.lasts.take(np.arange(self.stored - count, self.stored), mode="wrap"))
+        return max(min(count / episodes if episodes else longest, longest), SHORTEST_SHARE * longest, 1.0)
 
     def after(self, rows: Longs) -> Longs:
         """Return the rows that follow some rows."""

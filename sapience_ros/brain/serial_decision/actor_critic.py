@@ -26,7 +26,7 @@ IMAGINED_LESSONS = 2 * BATCH  # the critic learns from the first two steps of ea
 JITTER = 0.5  # in spreads; half of the starts are moved by this much, to places near those that were seen
 CONTINUED = 16  # so many starts are where the last roll-outs ended
 TRUST_UPDATES = 1000  # after so many, the actor gives the critic half of its due weight
-ENTROPY, SETTLED_ENTROPY, SETTLING_UPDATES = 0.22, 0.05, 5000
+ENTROPY, SETTLED_ENTROPY, SETTLING_UPDATES = 0.22, 0.03, 4000
 
 
 class Lesson(NamedTuple):
@@ -60,6 +60,11 @@ class ActorCritic(Stateful):
             sum(sensor.size for sensor in shape.sensors if sensor.kind != "symbols") / shape.inputs
         )
 
+    @property
+    def discount(self) -> float:
+        """What a reward loses by coming one tick later."""
+        return 1 - 1 / self.replay.horizon(self.anatomy.horizon)
+
     def forget_rewards(self) -> None:
         """Drop the steps, and start the schedules again."""
         self.replay.links[:], self.replay.stored, self.updates = BREAKS, 0, 0
@@ -78,7 +83,7 @@ class ActorCritic(Stateful):
         self.updates += 1
         random = self.anatomy.random("actor_critic", self.updates)
         if not self.critic.scale:
-            self.critic.offset = float(self.payoffs.mean[0]) * self.anatomy.horizon
+            self.critic.offset = float(self.payoffs.mean[0]) / (1 - self.discount)
         starts, rows = steps[random.integers(len(steps), size=(2, BATCH))]
         weights = np.ones(BATCH, np.float32)
         lesson = Lesson(
@@ -107,7 +112,7 @@ class ActorCritic(Stateful):
         starts[:CONTINUED][going] = self.frontier[going]
         trust = self.updates / (self.updates + TRUST_UPDATES)
         imagination = Imagination(self.model, self.scale, self.actor, self.critic)
-        rollout = imagination.roll_out(starts, self.anatomy.discount, trust, random)
+        rollout = imagination.roll_out(starts, self.discount, trust, random)
         alive = rollout.weights[-CONTINUED:] > random.random(CONTINUED)
         self.frontier[:] = np.where(alive[:, None], rollout.last[-CONTINUED:], np.nan)
         return rollout
@@ -115,7 +120,7 @@ class ActorCritic(Stateful):
     def _update_actor(
         self, draw: Draw, by_action: Floats, weights: Floats, taught: Longs, actions: Floats
     ) -> None:
-        entropy = SETTLED_ENTROPY + (ENTROPY - SETTLED_ENTROPY) / (1 + self.updates / SETTLING_UPDATES)
+        entropy = SETTLED_ENTROPY + (ENTROPY - SETTLED_ENTROPY) / (1 + (self.updates / SETTLING_UPDATES) ** 2)
         tape, ascent = draw.tape, self.actor.ascent(draw, by_action, weights, entropy) / weights.sum()
         if len(taught):
             lesson = self.actor.draw(self.scale(self.replay.states[taught]), np.zeros_like(actions))
@@ -125,7 +130,7 @@ class ActorCritic(Stateful):
 
     def _td_target(self, rows: Longs, random: np.random.Generator) -> Floats:
         """Return the rewards of a few real steps from each row, and then the value of where they led."""
-        replay, gamma = self.replay, np.float32(self.anatomy.discount)
+        replay, gamma = self.replay, np.float32(self.discount)
         path = (rows + np.arange(REAL_STEPS)[:, None]) % len(replay.links)
         links = replay.links[path]
         taken = links != BREAKS

@@ -16,7 +16,6 @@ from sapience_ros.brain.signals import Floats
 from sapience_ros.brain.state import Stateful
 
 CRITICS = 2
-POWER = 2
 RATE, SPARSITY = 3e-3, 0.1
 TARGET_RATE, SCALE_RATE = 0.06, 0.01
 MISS_LIMIT = 3.0
@@ -68,7 +67,7 @@ class Critic(Stateful):
         for network, target in zip(self.networks, self.targets, strict=True):
             outputs, tape = network.forward(inputs)
             misses = ((outputs * picks).sum(axis=1) - wanted).clip(-MISS_LIMIT, MISS_LIMIT)
-            network.descend(tape, picks * (misses * weights)[:, None], RATE * young, SPARSITY * young**POWER)
+            network.descend(tape, picks * (misses * weights)[:, None], RATE * young, SPARSITY * young**2)
             target.follow(network, TARGET_RATE)
 
     def _split(self, states: Floats, actions: Floats) -> tuple[Floats, Floats]:

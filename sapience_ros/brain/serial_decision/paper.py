@@ -68,7 +68,7 @@ class PaperDecision(Region):
                 float(out[CRITIC]) * (not observation.terminated),
             )
             step = Transition(
-                self.before, self.now, observation.reward, *values, self.anatomy.discount, learning
+                self.before, self.now, observation.reward, *values, 1 - 1 / self.anatomy.horizon, learning
             )
             self._released = self.dopamine.release(step)
         levels = greedy = [winner(self.heads, head, out) for head in range(len(self.heads.options))]

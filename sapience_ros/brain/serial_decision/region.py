@@ -76,7 +76,7 @@ class SerialDecision(Region):
         )
         best = learner.actor.draw(states, np.zeros((len(states), self.sizes.action), np.float32))
         value_before, self.value = self.value, float(learner.critic.value(states[:1], best.actions[:1])[0])
-        earned = observation.reward + anatomy.discount * self.value * (not observation.terminated)
+        earned = observation.reward + learner.discount * self.value * (not observation.terminated)
         greedy, strays = anatomy.actions.decode(best.actions[-1]), False
         period = max(round(anatomy.ticks(anatomy.settings.serial_decision.period_s)), 1)
         if observation.tick % period == 0 or observation.gap:

@@ -3,7 +3,8 @@
     G[k] = (1 - p[k]) (r[k] + γ G[k + 1]) + p[k] e[k]        G[H] = Q(s[H], a[H])
 
 Here p is the chance that the episode ends with step k, and e is what that ending pays. The gradient flows
-back through the world model: stochastic value gradients (Heess and others, 2015).
+back through the world model: stochastic value gradients (Heess and others, 2015). A slope at one option is
+a poor guide to the others, so as the critic matures, its own comparison of the options takes over.
 """
 
 from __future__ import annotations
