@@ -49,6 +49,8 @@ class Anatomy:
             weights=weights,
             scales=scales,
         )
+        # No gradient flows through a symbol, so imagination gets the other inputs' share of the updates.
+        self.smooth_share = sum(each.size for each in shape.sensors if each.kind != "symbols") / shape.inputs
         self.longest_delay = math.ceil(self.ticks(LONGEST_DELAY_S))
         self.replay_ticks = min(REPLAY_TICKS, REPLAY_BYTES // (4 * self.states.width))
 

@@ -13,6 +13,7 @@ from sapience_ros.body.robot_file import load_robot
 from sapience_ros.brain.belief_network import BeliefNetwork
 from sapience_ros.brain.brain import Brain
 from sapience_ros.brain.settings import Settings
+from sapience_ros.brain.wiring import REGIONS
 from sapience_ros.experiments.memory_tasks import TMaze
 from sapience_ros.experiments.sequence import without_velocities
 from sapience_ros.experiments.trial import (
@@ -37,7 +38,6 @@ TASKS: dict[str, tuple[Callable[[], Env], int]] = {
     "T-maze": (TMaze, 4500),
     "arena": (lambda: RobotEnv(load_robot("arena")), 4500),
 }
-OFF = "sequential_memory", "working_memory", "parallel_decision", "serial_decision", "behavior_memory"
 SETTINGS: dict[str, dict[str, Any]] = {
     "no novelty": {"belief_network": {"curiosity": "none"}},
     "paper": {"profile": "paper"},
@@ -61,7 +61,7 @@ def score(task: str, variant: str, seed: int) -> float:
         brain = brain_for(env, seed, settings)
     if variant == "no world model":
         brain.regions["belief_network"] = Unmodelled(brain.anatomy)
-    elif variant.removeprefix("no ") in OFF:
+    elif variant.removeprefix("no ") in REGIONS:
         brain.leave_out(variant.removeprefix("no "))
     ends = list(returns(itertools.islice(play(brain, env, seed), ticks)))
     return mean([total for count, total in ends if count > 2 * ticks / 3])
@@ -69,7 +69,7 @@ def score(task: str, variant: str, seed: int) -> float:
 
 def run(plan: Plan) -> Result:
     """Score every variant, on two seeds."""
-    variants = ["default", "no world model", "no novelty", *(f"no {region}" for region in OFF), "paper"]
+    variants = ["default", *(f"no {region}" for region in REGIONS), "no world model", "no novelty", "paper"]
     tasks = ["Pendulum"] if plan.quick else list(TASKS)
     table: Table = {variant: {} for variant in (variants[:2] if plan.quick else variants)}
     figure, axes = panels(3, 2)

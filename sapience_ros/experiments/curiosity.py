@@ -41,11 +41,11 @@ class Life(NamedTuple):
     watched: float  # the share of its second half that it spent by the screen
 
 
-def explore(name: str, seed: int, *, noisy: bool) -> Life:
+def explore(name: str, seed: int, ticks: int, *, noisy: bool) -> Life:
     """Let a brain roam, or watch a random walk."""
     random, place, path, action = np.random.default_rng(seed), np.array([0.6, 0.5]), [], None
     brain = Brain.for_spaces(Box(-9, 9, (2 + noisy,)), Box(-1, 1, (2,)), seed, BRAINS[name])
-    for _ in range(TICKS):
+    for _ in range(ticks):
         screen = [float(random.integers(4) * by_the_screen(place))] * noisy
         action = brain.step([*place, *screen], executed=action)
         if name == "random walk":
@@ -57,7 +57,7 @@ def explore(name: str, seed: int, *, noisy: bool) -> Life:
         missed += float(np.square(brain.predict([*start, *[0.0] * noisy], action)[:2] - end).sum())
         still += float(np.square(start - end).sum())
     cells = len({tuple(cell) for cell in (np.array(path) // CELL).tolist()})
-    watched = mean([by_the_screen(place) for place in path[TICKS // 2 :]])
+    watched = mean([by_the_screen(place) for place in path[ticks // 2 :]])
     return Life(np.array(path), cells * CELL**2 / ROOMS, missed / still, watched)
 
 
@@ -67,7 +67,8 @@ def run(plan: Plan) -> Result:
     figure, axes = panels(2, 2)
     for row, noisy in enumerate((False, True)):
         names = ("default", "information gain" if noisy else "random walk")
-        lives = {name: [explore(name, seed, noisy=noisy) for seed in plan.seeds(5)] for name in names}
+        ticks = TICKS // 2 if plan.quick and noisy else TICKS
+        lives = {name: [explore(name, seed, ticks, noisy=noisy) for seed in plan.seeds(5)] for name in names}
         for name, each in lives.items():
             table[name + ", beside noise" * noisy] = {
                 "coverage": mean([life.coverage for life in each]),

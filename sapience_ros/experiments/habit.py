@@ -16,7 +16,7 @@ from sapience_ros.brain.signals import Source
 from sapience_ros.brain.wiring import PHASES, run_phase
 from sapience_ros.experiments.trial import Plan, Result, Step, brain_for, mean, panels, play
 
-PRACTICE, JUDGED, WINDOW = 5000, 600, 100
+PRACTICE, RELEARNING, JUDGED, WINDOW = 4000, 2500, 600, 100
 TOLD = "reversed, and told so"
 
 
@@ -100,11 +100,11 @@ def run(plan: Plan) -> Result:
         curves["without"] = _curves(_steps(teacher, seed, PRACTICE))
         alone, told = (Brain.from_checkpoint(brain.checkpoint()) for _ in range(2))
         told.forget_rewards()
-        curves[TOLD] = _curves(_steps(told, seed, PRACTICE // 2, reverse=True))
+        curves[TOLD] = _curves(_steps(told, seed, RELEARNING, reverse=True))
         alone.leave_out("serial_decision")
         curves["teacher killed"] = _curves(_steps(alone, seed, JUDGED))
         rows.setdefault("costs", []).append((costs(brain, seed), costs(teacher, seed)))
-        curves["reversed"] = _curves(_steps(brain, seed, PRACTICE // 2, reverse=True))
+        curves["reversed"] = _curves(_steps(brain, seed, WINDOW if plan.quick else RELEARNING, reverse=True))
         for name, curve in curves.items():
             rows.setdefault(name, []).append(curve)
     (to_habit, _, serial), (_, to_deliberate, serial_alone) = (
@@ -121,14 +121,8 @@ def run(plan: Plan) -> Result:
     }
     table["with the habit"] |= {"ms to the command": to_habit, "ms of serial work": serial}
     table["without"] |= {"ms to the command": to_deliberate, "ms of serial work": serial_alone}
-    table["just after the reversal"] = {
-        "reward": mean(means["reversed"][0, 0]),
-        "habit drove": mean(means["reversed"][0, 1]),
-    }
-    table["at the reversal's end"] = {
-        "reward": mean(means["reversed"][-1, 0]),
-        "habit drove": mean(means["reversed"][-1, 1]),
-    }
+    for name, window in (("just after the reversal", 0), ("at the reversal's end", -1))[: 2 - plan.quick]:
+        table[name] = dict(zip(("reward", "habit drove"), map(mean, means["reversed"][window]), strict=True))
     figure, axes = panels(2)
     whole = np.concatenate([means["with the habit"], means["reversed"]])
     for column, (panel, title) in enumerate(

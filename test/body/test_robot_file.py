@@ -46,8 +46,8 @@ def test_a_file_as_people_save_it_gives_the_same_robot(tmp_path, saved):
         ("max: 0.22", "mx: 0.22", "motors.linear.mx: unknown key; the nearest valid one is 'max'"),
         (
             "time_limit_s: 50",
-            "time_limit_s: 50\nbrain: {serial_decision: {actor_rte: 1}}",
-            "brain.serial_decision.actor_rte: .* 'actor_rate'",
+            "time_limit_s: 50\nbrain: {serial_decision: {horizn_s: 1}}",
+            "brain.serial_decision.horizn_s: .* 'horizon_s'",
         ),
         ("type: laser_scan", "type: lidar", "sensors.scan.type: 'lidar' is none of 'laser_scan'"),
         ("type: twist", "", "motors.type: this key is required"),

@@ -14,11 +14,6 @@ def learner(env, seed=0):
     return Brain.for_spaces(env.observation_space, env.action_space, seed=seed)
 
 
-def test_it_learns_pendulum():
-    env = gymnasium.make("Pendulum-v1")
-    assert np.mean(play(learner(env), env, 1800)[-5:]) > -350  # random torques get about -1200
-
-
 def test_it_learns_cartpole():
     env = gymnasium.make("CartPole-v1")
     assert steps_to_competence(learner(env), env, 0, 350, 6000) < 6000  # random pushes get about 22
@@ -35,12 +30,12 @@ def test_units_offsets_reward_scale_and_a_useless_input_do_not_matter():
     assert (np.mean(play(learner(env), env, 2000)[-5:]) - 0.2) * 1e4 > -400
 
 
-def test_one_absurd_reading_and_reward_spoil_nothing():
+def test_it_learns_pendulum_and_one_absurd_reading_and_reward_spoil_nothing():
     env = gymnasium.make("Pendulum-v1")
     play(brain := learner(env), env, 1000)
     brain.step([65535, -65535, 65535], -1e5)
     brain.interrupt()
-    assert np.mean(play(brain, env, 1000, seed=1)[1:]) > -350
+    assert np.mean(play(brain, env, 1000, seed=1)[1:]) > -350  # random torques get about -1200
 
 
 class Match(gymnasium.Env):

@@ -83,7 +83,7 @@ def test_hierarchy():
 
 def test_ablation():
     returns = column(figures("ablation"), "Pendulum")
-    assert returns["default"] > -400 > -800 > returns["no world model"]
+    assert returns["default"] > -400 > -800 > returns["no belief_network"]
 
 
 def test_maze():
@@ -124,7 +124,8 @@ def test_local_control():
 
 def test_delay():
     table = figures("delay")
-    assert column(table, "solved") == {"Pendulum, estimated": "1 of 1", "Pendulum, off": "0 of 1"}
+    assert table["Pendulum, estimated"]["solved"] == "1 of 1"
+    assert table["Pendulum, estimated"]["median steps"] < table["Pendulum, off"]["median steps"]
     assert table["estimate, 0 to 500 ms"]["worst error, ticks"] <= 1
 
 

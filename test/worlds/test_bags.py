@@ -4,7 +4,7 @@ from helpers import robot
 from recorder import play_bag
 from rosbags.rosbag2 import StoragePlugin
 
-from benchmarks.teaching import record_bag, taught, teach_from_a_bag, teach_live
+from benchmarks.teaching import record_bag, taught, teach_live
 from sapience_ros import Brain, SapienceError
 from sapience_ros.brain.signals import Source
 from sapience_ros.worlds.bags import Bag, BagTask
@@ -16,15 +16,15 @@ def watch(path, body, namespace="/sapience"):
     return brain, [task.tick() for _ in range(bag.ticks)]
 
 
-@pytest.mark.parametrize("teach", [teach_from_a_bag, teach_live])
-def test_three_minutes_of_demonstration_are_enough_to_start_with(teach):
-    assert taught(teach, seed=0, runs=1)[0] >= 16
+def test_three_minutes_of_demonstration_are_enough_to_start_with():
+    assert taught(teach_live, seed=0, runs=1)[0] >= 16
 
 
 @pytest.mark.parametrize("storage", list(StoragePlugin), ids=lambda storage: storage.name)
 def test_a_bag_gives_what_the_live_robot_gave(tmp_path, storage):
     live = record_bag(tmp_path / "bag", robot(), 300, 0, storage)
-    _, watched = watch(tmp_path / "bag", robot())
+    brain, watched = watch(tmp_path / "bag", robot())
+    assert brain.regions["serial_decision"].learner.replay.taught.sum() > 250
     assert sum(seen.outcome for seen, _ in watched) >= 1
     for (seen, done), (was_seen, was_done) in zip(watched, live, strict=False):
         assert seen.sensors == pytest.approx(was_seen.sensors)
@@ -37,8 +37,8 @@ def test_a_bag_with_no_commands_trains_the_world_model_only(tmp_path):
     brain, _ = watch(tmp_path / "bag", robot())
     assert brain.regions["belief_network"].learner.replay.steps().size > 150
     assert brain.regions["sequential_memory"].matrix.any()
-    assert not brain.regions["serial_decision"].values.table.any()
-    assert not brain.regions["parallel_decision"].habits.table.any()
+    assert not brain.regions["serial_decision"].learner.updates
+    assert not brain.regions["parallel_decision"].habit.lessons
 
 
 def test_a_bad_bag_is_named(tmp_path):

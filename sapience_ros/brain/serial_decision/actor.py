@@ -19,8 +19,8 @@ from sapience_ros.brain.state import Stateful
 LOG_SIGMA_MIDDLE, LOG_SIGMA_REACH = -1.5, 2.0
 RATE, SPARSITY = 3e-3, 0.05
 STAKES_UPDATES = 50
-OPTION_ENTROPY, LEAST_SAY = 0.3, 0.02
-IMITATION = 4.0
+OPTION_ENTROPY, LEAST_SAY = 1.2, 0.02
+IMITATION = 16.0
 
 
 class Draw(NamedTuple):
@@ -84,6 +84,11 @@ class Actor(Stateful):
             best = (outputs[:, columns] + noise[:, columns]).argmax(axis=1)
             actions[np.arange(len(actions)), columns.start + best] = 1
         return actions
+
+    def chances(self, states: Floats) -> Floats:
+        """Return the chance of each option."""
+        outputs = self.network(states)
+        return np.hstack([_softmax(outputs[:, columns])[0] for columns in self.code.choices.values()])
 
     def ascent(self, draw: Draw, by_action: Floats, weights: Floats, entropy: float) -> Floats:
         """Return the gradient of return and entropy by the outputs, given the return's by the actions.

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sapience_ros.brain.anatomy import Anatomy
 from sapience_ros.brain.jit import Longs
@@ -22,6 +23,7 @@ from sapience_ros.brain.state import Stateful
 FEWEST_STEPS = 100
 BATCH = 64
 REAL_STEPS = 3  # of a target from the replay
+SHARPENING = 0.6
 IMAGINED_LESSONS = 2 * BATCH  # the critic learns from the first two steps of each roll-out
 JITTER = 0.5  # in spreads; half of the starts are moved by this much, to places near those that were seen
 CONTINUED = 16  # so many starts are where the last roll-outs ended
@@ -54,11 +56,6 @@ class ActorCritic(Stateful):
         self.critic = Critic(space.width, anatomy.hidden, code, random)
         self.frontier = np.full((CONTINUED, space.width), np.nan, np.float32)
         self.updates = 0
-        # No gradient flows through a symbol, so imagination gets the other inputs' share of the updates.
-        shape = anatomy.shape
-        self.smooth_share = (
-            sum(sensor.size for sensor in shape.sensors if sensor.kind != "symbols") / shape.inputs
-        )
 
     @property
     def discount(self) -> float:
@@ -89,7 +86,7 @@ class ActorCritic(Stateful):
         lesson = Lesson(
             self.scale(replay.states[rows]), replay.actions[rows], self._td_target(rows, random), weights
         )
-        if self.courier.delivered.all() and random.random() < self.smooth_share:
+        if self.courier.delivered.all() and random.random() < self.anatomy.smooth_share:
             draw, weights, returns, by_action, _ = self._imagine(replay.states[starts], random)
             imagined = draw.states, draw.actions, returns, weights
             lesson = Lesson(
@@ -98,11 +95,20 @@ class ActorCritic(Stateful):
         else:
             draw = self.actor.draw(self.scale(replay.states[starts]), self.actor.noise(BATCH, random))
             by_action = self.critic.gradient(draw.states, draw.actions, weights)[1]
+            by_action[:, self.actor.code.continuous :] = self.critic.advantages(draw.states, draw.actions)
         taught = starts[replay.taught[starts]] if teacher is None else starts
         self._update_actor(
             draw, by_action, weights, taught, (replay.actions if teacher is None else teacher)[taught]
         )
-        self.critic.update(*lesson)
+        self.critic.update(*self._sharpened(lesson))
+
+    def _sharpened(self, lesson: Lesson) -> Lesson:
+        """Widen the gaps between options, which noise would otherwise hide (Bellemare and others, 2016)."""
+        if not self.actor.code.choices:
+            return lesson
+        unusual = lesson.actions[:, self.actor.code.continuous :] - self.actor.chances(lesson.states)
+        gaps = (unusual * self.critic.advantages(lesson.states, lesson.actions)).sum(axis=1)
+        return lesson._replace(returns=lesson.returns + np.float32(SHARPENING) * gaps)
 
     def _imagine(self, starts: Floats, random: np.random.Generator) -> Rollout:
         """Roll out from some replayed states, from near others, and on from the last roll-outs' ends."""
@@ -128,13 +134,27 @@ class ActorCritic(Stateful):
             ascent = np.concatenate([ascent, self.actor.imitation(lesson, actions) / BATCH])
         self.actor.update(tape, ascent)
 
+    def _still_chosen(self, rows: Longs, random: np.random.Generator) -> NDArray[np.bool_]:
+        """Return whether the actor would again take the options that were taken in some rows.
+
+        What followed a step that it would no longer take says nothing of the steps before (Watkins, 1989).
+        """
+        code, replay = self.actor.code, self.replay
+        if not code.choices:
+            return np.ones(rows.shape, np.bool_)
+        again = self.actor.draw(self.scale(replay.states[rows.ravel()]), self.actor.noise(rows.size, random))
+        same = (again.actions == replay.actions[rows.ravel()])[:, code.continuous :]
+        return np.asarray(same.all(axis=1).reshape(rows.shape))
+
     def _td_target(self, rows: Longs, random: np.random.Generator) -> Floats:
         """Return the rewards of a few real steps from each row, and then the value of where they led."""
         replay, gamma = self.replay, np.float32(self.discount)
         path = (rows + np.arange(REAL_STEPS)[:, None]) % len(replay.links)
         links = replay.links[path]
         taken = links != BREAKS
-        taken[1:] &= np.logical_and.accumulate(links[:-1] == CONTINUES)
+        taken[1:] &= np.logical_and.accumulate(
+            (links[:-1] == CONTINUES) & self._still_chosen(path[1:], random)
+        )
         believed = self.payoffs.restore_units(self.payoffs(replay.payoffs(path.ravel())))
         rewards = np.where(links.ravel() == TERMINATES, believed[:, 1], believed[:, 0]).reshape(path.shape)
         count = taken.sum(axis=0)

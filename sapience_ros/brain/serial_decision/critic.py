@@ -45,9 +45,9 @@ class Critic(Stateful):
         )
 
     def advantages(self, states: Floats, actions: Floats) -> Floats:
-        """Return what each option adds to Q."""
+        """Return what each option adds to Q, as the mean of the slow copies."""
         inputs = self._split(states, actions)[0]
-        return np.asarray(sum(net(inputs)[:, 1:] for net in self.networks) * np.float32(self.scale / CRITICS))
+        return np.asarray(sum(net(inputs)[:, 1:] for net in self.targets) * np.float32(self.scale / CRITICS))
 
     def gradient(self, states: Floats, actions: Floats, weights: Floats) -> tuple[Floats, Floats]:
         """Return the gradients of a weighted sum of Q by the states and actions. The networks take turns."""

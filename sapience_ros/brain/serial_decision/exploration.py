@@ -8,6 +8,7 @@ import numpy as np
 
 from sapience_ros.brain.anatomy import Anatomy
 from sapience_ros.brain.learning.levels import level_of
+from sapience_ros.brain.learning.network import youth
 from sapience_ros.brain.serial_decision.actor import Actor
 from sapience_ros.brain.signals import Floats
 from sapience_ros.brain.state import Stateful
@@ -15,6 +16,10 @@ from sapience_ros.brain.state import Stateful
 BABBLING_TICKS = 200
 SHORTEST_HOLD_S, LONGEST_HOLD_S = 0.1, 1.0
 NOISE_S = 0.1  # how long the noise on a continuous level lasts
+# As far as it cannot try options in imagination, a young brain takes this share of them at random.
+WHIMS, IRRESISTIBLE = 0.1, 1e4
+# The share is up to so many times larger where outcomes are more surprising than usual (Tokic, 2010).
+MOST_DOUBT, PLACE_STEPS, USUAL_STEPS = 6.0, 10, 200
 NOTICEABLE = 0.1  # a level that strays by less is not worth taking from the habit
 
 
@@ -24,15 +29,21 @@ class Exploration(Stateful):
     The noise is drawn a tick ahead, so that the habit can stand aside when it will matter.
     """
 
-    saved = ("draws", "noise", "held", "remaining")
+    saved = ("draws", "noise", "held", "remaining", "surprises", "usual_surprise")
 
     def __init__(self, anatomy: Anatomy, actor: Actor) -> None:
         self.anatomy, self.actor, self.code = anatomy, actor, anatomy.actions
         self.noise = np.zeros(self.code.width, np.float32)
         self.held = np.zeros(len(self.code.options), np.float32)
         self.draws = self.remaining = 0
+        self.surprises, self.usual_surprise = np.zeros(anatomy.sizes.root), 0.0
 
-    def explore(self, outputs: Floats, experience: int) -> tuple[Floats, bool]:
+    def note(self, place: int, dopamine: float) -> None:
+        """Remember how surprising a step from one of the root's kernels was."""
+        self.surprises[place] += (abs(dopamine) - self.surprises[place]) / PLACE_STEPS
+        self.usual_surprise += (abs(dopamine) - self.usual_surprise) / USUAL_STEPS
+
+    def explore(self, outputs: Floats, place: int, experience: int) -> tuple[Floats, bool]:
         """Return levels for the actor's outputs, and whether the next ones are likely to stray."""
         self.draws += 1
         random = self.anatomy.random("exploration", self.draws)
@@ -43,9 +54,18 @@ class Exploration(Stateful):
         self.noise[:] = self.actor.noise(1, random)[0]
         kept = math.exp(-1 / self.anatomy.ticks(NOISE_S))
         self.noise[:count] = kept * now[:count] + math.sqrt(1 - kept**2) * self.noise[:count]
+        whims = WHIMS * (1 - self.anatomy.smooth_share) * youth(experience) ** 2
+        doubt = min(float(self.surprises[place]) / max(self.usual_surprise, 1e-30), MOST_DOUBT)
+        self._add_whims(self.noise, whims, random)
+        self._add_whims(now, whims * (doubt - 1), random)
         noises = np.float32(strength) * np.stack([now, self.noise, np.zeros_like(now)])
         action, coming, best = self.actor.actions(np.tile(outputs, (3, 1)), noises)
         return self.code.decode(action), bool(np.abs(coming - best).max() > NOTICEABLE)
+
+    def _add_whims(self, noise: Floats, chance: float, random: np.random.Generator) -> None:
+        for columns in self.code.choices.values():
+            if random.random() < chance:
+                noise[random.integers(columns.start, columns.stop)] = IRRESISTIBLE
 
     def _babble(self, random: np.random.Generator) -> Floats:
         if self.remaining < 1:

@@ -78,15 +78,20 @@ class SerialDecision(Region):
         value_before, self.value = self.value, float(learner.critic.value(states[:1], best.actions[:1])[0])
         earned = observation.reward + learner.discount * self.value * (not observation.terminated)
         greedy, strays = anatomy.actions.decode(best.actions[-1]), False
+        dopamine = earned - value_before if self._landed else 0.0
+        if self._landed and observation.learning:
+            self.exploration.note(self._root_before, dopamine)
         period = max(round(anatomy.ticks(anatomy.settings.serial_decision.period_s)), 1)
         if observation.tick % period == 0 or observation.gap:
             self.chosen[:] = greedy
             if observation.learning:
-                self.chosen[:], strays = self.exploration.explore(best.outputs[-1], learner.replay.stored)
+                self.chosen[:], strays = self.exploration.explore(
+                    best.outputs[-1], root, learner.replay.stored
+                )
         return Choice(
             self.sizes,
             active=not belief.blank,
-            dopamine=earned - value_before if self._landed else 0.0,
+            dopamine=dopamine,
             value=self.value,
             explore_next=strays,
             levels=self.chosen[:motors],
