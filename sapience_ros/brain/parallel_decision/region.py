@@ -127,19 +127,25 @@ class ParallelDecision(Region):
         self.stakes += forgetting * (abs(observation.reward) - self.stakes)
         if observation.source == Source.TELEOP:
             tick, taught = observation.tick - 1, observation.taken
+            tried = taught
         else:
             tick, taught = choice.tick, np.concatenate((choice.greedy_levels, choice.greedy_gates))
+            # Where the teacher still tries other options, the habit must not get in its way.
+            tried = taught.copy()
+            np.copyto(
+                tried[: self.sizes.motors], choice.levels, where=np.greater(self.anatomy.shape.motors, 0)
+            )
             if not (observation.chosen and choice.active):
                 return
         if observation.learning and tick in self._untaught:
-            self._teach(self._untaught.pop(tick), taught)
+            self._teach(self._untaught.pop(tick), taught, tried)
 
-    def _teach(self, situation: Situation, taught: Floats) -> None:
-        """Judge the habit by a teacher's levels, and keep them to learn from."""
+    def _teach(self, situation: Situation, taught: Floats, tried: Floats) -> None:
+        """Judge the habit by the levels that its teacher tried, and keep the best ones to learn from."""
         code, judged = self.habit.code, self.sizes.motors + self.anatomy.hindsight
         # A gate that the actor chooses flips at random wherever it makes no difference.
-        own = np.concatenate((situation.levels[:judged], taught[judged:]))
-        miss = min(float(np.abs(code.encode(own) - code.encode(taught)).max()) / DISAGREEMENT, 1.0)
+        own = np.concatenate((situation.levels[:judged], tried[judged:]))
+        miss = min(float(np.abs(code.encode(own) - code.encode(tried)).max()) / DISAGREEMENT, 1.0)
         slots, weights = situation.slots[situation.weights > 0], situation.weights[situation.weights > 0]
         self.agreement[slots] += np.float32(AGREEMENT_RATE) * weights * (1 - miss - self.agreement[slots])
         self.habit.keep(situation.state, taught)
