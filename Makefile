@@ -12,13 +12,18 @@ else
   EXTRAS := ros
 endif
 
-.PHONY: demo gazebo test setup benchmark
+.PHONY: demo walk mujoco gazebo test setup benchmark
 
 GAZEBO := python=3.11 gz-sim9 gz-transport14-python gz-msgs11-python gz-math8-python sdformat15-python mesalib
 CONDA := $(shell command -v micromamba || command -v mamba || command -v conda || true)
 
 demo: setup
 	$(BIN)/sapience demo
+
+walk: mujoco
+	$(BIN)/sapience demo quadruped --ticks 6000 --attempts 3
+
+mujoco: setup .venv/with-mujoco
 
 gazebo: setup $(if $(SAPIENCE_GAZEBO),,.gazebo/COLCON_IGNORE)
 	$(BIN)/sapience demo --gazebo

@@ -87,7 +87,8 @@ setup(
     extras_require={
         # Community wheels of ROS 2 Kilted. Never install them beside a sourced ROS 2.
         "ros": ["ros-rclpy[fastrtps]", *(f"ros-{package}" for package in MESSAGES)],
-        "test": ["hypothesis", "mypy", "pytest", "pytest-xdist", "ruff", "types-tqdm"],
+        "mujoco": ["mujoco>=3.3.4"],
+        "test": ["hypothesis", "mujoco>=3.3.4", "mypy", "pytest", "pytest-xdist", "ruff", "types-tqdm"],
         "benchmarks": [
             "box2d",
             "dm_control",

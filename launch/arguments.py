@@ -25,6 +25,6 @@ ARGUMENTS = {
         "machine": ("robot", "robot, or workstation to start only the remote regions."),
         **SHARED,
     },
-    "demo": SIMULATED,
+    "demo": {**SIMULATED, "viewer": ("false", "Open MuJoCo's viewer, if that plays the robot.")},
     "gazebo": {**SIMULATED, "gui": ("false", "Open Gazebo's window.")},
 }

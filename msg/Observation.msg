@@ -20,10 +20,10 @@ float32 learning
 # 1 if this tick does not follow on from the last one.
 float32 gap
 
-# 1 if a sensor cannot be used. The robot stops.
+# 1 if a sensor cannot be used, or the robot waits for its next attempt. The robot stops.
 float32 fault
 
-# 1 if the robot may move.
+# 1 if the robot may move: it is armed, and is not waiting for its next attempt.
 float32 armed
 
 # Who drove on the last tick, as in Executed.

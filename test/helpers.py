@@ -71,3 +71,20 @@ def play(brain, env, steps, seed=0):
             returns.append(total)
             action, total = brain.step(env.reset()[0]), 0.0
     return returns
+
+
+def urdf_arm(command="position", **motors):
+    """Return the sections of a robot file for an arm that MuJoCo plays."""
+    limits = {"min": -0.5, "max": 0.5, "acceleration": 50}
+    return {
+        "simulator": {"world": "mujoco", "model": str(ROOT / "test/worlds/arm.urdf")},
+        "sensors": {
+            "joints": {"type": "joint_state", "topic": "joint_states", "joints": ["shoulder", "elbow"]},
+            "tip": {"type": "transform", "from": "base_link", "to": "tip"},
+        },
+        "motors": document("rrbot")["motors"]
+        | {"command": command, "joints": {"shoulder": limits, "elbow": limits}}
+        | motors,
+        "attempts": {"target": {"x": [0.2, 0.5], "y": [0, 0], "z": [0.3, 0.7]}},
+        "reward": {"terms": {"near": {"of": "norm(tip - target)", "weight": -1}}, "time_limit_s": 2},
+    }

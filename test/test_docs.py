@@ -25,7 +25,7 @@ def tables(model, path, seen):
         default = f"`{json.dumps(field.default)}`" if plain else "required" * field.is_required()
         choices = [f"`{word}`" for word in re.findall(r"'(\w+)'", str(field.annotation)) if key != "sensors"]
         listed = f" One of {', '.join(choices)}." if "Literal['" in str(field.annotation) else ""
-        rows.append(f"| `{key}` | {default} | {field.description or ''}{listed} |")
+        rows.append(f"| `{field.alias or key}` | {default} | {field.description or ''}{listed} |")
         named = ".NAME" * (getattr(field.annotation, "__origin__", None) is dict)
         below += [(inner, f"{path}.{key}{named}".lstrip(".")) for inner in models_in(field.annotation)]
     kind = model.model_fields.get("type")

@@ -24,7 +24,10 @@ class Feedback(Strict):
         """Return the channels that it reads."""
         return [self.of, self.rate or self.of]
 
+    def target(self, level: float) -> float:
+        """Return the target that a level stands for."""
+        return self.lowest + (level + 1) / 2 * (self.highest - self.lowest)
+
     def command(self, level: float, value: float, rate: float) -> float:
         """Return the command, before limits."""
-        target = self.lowest + (level + 1) / 2 * (self.highest - self.lowest)
-        return self.gain * (target - value) - (self.damping * rate if self.rate else 0.0)
+        return self.gain * (self.target(level) - value) - (self.damping * rate if self.rate else 0.0)

@@ -10,31 +10,38 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import Field
 
+from sapience_ros.body.localisation import Localisation, Point
 from sapience_ros.body.names import Topic
 from sapience_ros.body.sensors import Memory, Message, Sensor, SensorFaultError
-from sapience_ros.body.sensors.odometry import Pose, follow_pose, within_reach
+from sapience_ros.body.sensors.odometry import SLACK, Pose, follow_pose, within_reach
 from sapience_ros.brain.shapes import SensorShape
 
 FARTHEST_M = 1e9
+GOAL_TYPE = "geometry_msgs/msg/PoseStamped"
+LOCALISER_TYPE = "geometry_msgs/msg/PoseWithCovarianceStamped"
 
 
 class Target(NamedTuple):
-    """A goal, and the frame that it was given in."""
+    """A goal as it was given, and where that is now in the odometry's frame."""
 
-    place: complex
+    point: Point
     frame: str
+    place: complex = 0j
     picked: bool = False  # by the robot itself
 
 
 class Goal(Sensor):
     """The distance (m) and bearing (rad) from the odometry's pose to the newest goal pose.
 
-    A goal that has been reached is used up, and the robot waits for the next. One in another frame than the
-    odometry's is refused.
+    A goal that has been reached is used up, and the robot waits for the next. It may be in any frame that TF,
+    or the `localiser`, joins to the odometry's.
     """
 
     type: Literal["goal"]
-    odometry: Topic = Field("odom", description="The robot's pose, in the goal's frame.")
+    odometry: Topic = Field("odom", description="The robot's `nav_msgs/Odometry`.")
+    localiser: Topic | None = Field(
+        None, description="A `PoseWithCovarianceStamped`, such as `amcl_pose`, to use in place of TF."
+    )
     roam_m: float | None = Field(
         None,
         gt=0,
@@ -42,7 +49,8 @@ class Goal(Sensor):
     )
 
     def subscriptions(self) -> dict[str, str]:
-        return {self.topic: "geometry_msgs/msg/PoseStamped", self.odometry: "nav_msgs/msg/Odometry"}
+        topics = {self.topic: GOAL_TYPE, self.odometry: "nav_msgs/msg/Odometry"}
+        return topics | ({self.localiser: LOCALISER_TYPE} if self.localiser else {})
 
     def channels(self) -> list[str]:
         return ["distance", "bearing"]
@@ -58,24 +66,30 @@ class Goal(Sensor):
             memory.pop("goal", None)
 
     def decode(self, topic: str, message: Message, memory: Memory) -> ArrayLike:
-        frame = message.header.frame_id.lstrip("/")
+        if "localisation" not in memory:
+            memory["localisation"] = Localisation(memory)
+        localisation = memory["localisation"]
         if topic == self.topic:
-            memory["offered"] = Target(complex(message.pose.position.x, message.pose.position.y), frame)
+            at, frame = message.pose.position, message.header.frame_id.lstrip("/")
+            memory["offered"] = Target((at.x, at.y, getattr(at, "z", 0.0)), frame)
+        elif topic == self.localiser:
+            localisation.take_pose(message)
         else:
-            last, pose = memory.get("pose"), follow_pose(message, memory)
-            memory["robot"] = pose, frame
-            if last and pose.jumped:
-                _carry_along(last, pose, memory)
+            last, memory["robot"] = memory.get("pose"), follow_pose(message, memory)
+            localisation.take_odometry(message)
+            if last and memory["robot"].jumped:
+                _carry_along(last, memory["robot"], memory)
         if "robot" not in memory:
             return [math.nan, math.nan]
-        pose, robot_frame = memory["robot"]
+        pose = memory["robot"]
         if "offered" in memory:
-            _consider(memory.pop("offered"), robot_frame, memory)
+            _consider(memory.pop("offered"), localisation, memory)
         pose.check()
-        if "goal" in memory and _objection(memory["goal"], robot_frame):  # the odometry changed its frame
-            del memory["goal"]
+        if "goal" in memory:
+            _follow(memory["goal"], localisation, memory)
         if "goal" not in memory and self.roam_m:
-            memory["goal"] = Target(self._pick(pose.place, self.roam_m, memory), robot_frame, picked=True)
+            place = self._pick(pose.place, self.roam_m, memory)
+            memory["goal"] = _target_at(place, localisation.frame, picked=True)
             memory.jumps += 1
         if "goal" not in memory:
             refusal = f"; {memory.remarks['refused'][0]}" if "refused" in memory.remarks else ""
@@ -94,24 +108,39 @@ class Goal(Sensor):
         return complex(points[np.argmax(np.abs(points - place) > radius_m / 2)])
 
 
-def _objection(goal: Target, robot_frame: str) -> str:
-    if not abs(goal.place.real) + abs(goal.place.imag) < FARTHEST_M:
-        return "its position is not finite"
-    if goal.frame and robot_frame and goal.frame != robot_frame:
-        return f"it is in the frame {goal.frame!r}, and must be in {robot_frame!r}"
-    return ""
-
-
-def _consider(goal: Target, robot_frame: str, memory: Memory) -> None:
+def _consider(goal: Target, localisation: Localisation, memory: Memory) -> None:
     """Take up a goal, or refuse it and keep the last. One that drifts no faster than the base is not new."""
-    if objection := _objection(goal, robot_frame):
-        memory.remark("refused", f"a goal was refused: {objection}")
+    try:
+        if not sum(map(abs, goal.point)) < FARTHEST_M:
+            raise SensorFaultError("its position is not finite")
+        if (place := localisation.place(goal.point, goal.frame)) is None:
+            raise SensorFaultError(
+                f"it is in the frame {goal.frame!r}, which no transform joins to {localisation.frame!r}"
+            )
+    except SensorFaultError as error:
+        memory.remark("refused", f"a goal was refused: {error}")
         return
+    if localisation.rides_along(goal.frame):  # or else the robot would chase it for ever
+        goal = _target_at(place, localisation.frame)
     last = memory.get("goal")
-    if not last or abs(goal.place - last.place) > within_reach(memory, "linear"):
+    if not last or abs(place - last.place) > within_reach(memory, "linear"):
         memory.jumps += 1
-    memory["goal"] = goal
+    memory["goal"] = goal._replace(place=place)
     memory.remarks.pop("refused", None)
+
+
+def _follow(goal: Target, localisation: Localisation, memory: Memory) -> None:
+    """Move a goal with its frame, as a localiser corrects the odometry."""
+    if (place := localisation.place(goal.point, goal.frame)) is None:  # the odometry changed its frame
+        del memory["goal"]
+        return
+    if (moved := abs(place - goal.place)) > SLACK["linear"]:
+        memory.jump(f"the frame {goal.frame!r} moved the goal by {moved:.2f} m")
+    memory["goal"] = goal._replace(place=place)
+
+
+def _target_at(place: complex, frame: str, *, picked: bool = False) -> Target:
+    return Target((place.real, place.imag, 0.0), frame, place, picked)
 
 
 def _carry_along(last: Pose, pose: Pose, memory: Memory) -> None:
@@ -120,4 +149,4 @@ def _carry_along(last: Pose, pose: Pose, memory: Memory) -> None:
     if "home" in memory:
         memory["home"] = pose.place + (memory["home"] - last.place) * turn
     if (goal := memory.get("goal")) and goal.picked:
-        memory["goal"] = goal._replace(place=pose.place + (goal.place - last.place) * turn)
+        memory["goal"] = _target_at(pose.place + (goal.place - last.place) * turn, goal.frame, picked=True)

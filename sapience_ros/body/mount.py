@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 import math
-from typing import Any
 
 import numpy as np
 from pydantic import Field
 
+from sapience_ros.body.frames import Transforms, is_base
 from sapience_ros.brain.jit import Doubles
 from sapience_ros.brain.shapes import Strict
-
-BASE_FRAMES = ("base_link", "base_footprint")  # REP 105 and REP 120
-MOST_FRAMES = 10_000
 
 
 class Mount(Strict):
@@ -39,54 +36,15 @@ class Mount(Strict):
 CENTRED = Mount()
 
 
-class Transforms:
-    """The tree of frames, from `tf2_msgs/TFMessage`s."""
-
-    def __init__(self) -> None:
-        self._parents: dict[str, tuple[str, Doubles]] = {}
-
-    def add(self, message: Any) -> None:
-        """Take a message of `/tf_static` or `/tf`. A transform that is not a rigid motion is ignored."""
-        for stamped in message.transforms:
-            child, pose = stamped.child_frame_id.lstrip("/"), _matrix(stamped.transform)
-            if pose is not None and (child in self._parents or len(self._parents) < MOST_FRAMES):
-                self._parents[child] = stamped.header.frame_id.lstrip("/"), pose
-
-    def mount(self, frame: str) -> Mount | None:
-        """Return a frame as the nearest base's frame sees it, or None if no chain joins them."""
-        above = self._ancestors(frame.lstrip("/"))
-        bases = [name for name in self._parents.keys() | above.keys() if is_base(name)]
-        for common, pose in above.items():
-            for base in sorted(bases, key=lambda name: (name != common, name)):
-                if (base_pose := self._ancestors(base).get(common)) is not None:
-                    return _flattened(np.linalg.inv(base_pose) @ pose)
-        return None
-
-    def _ancestors(self, frame: str) -> dict[str, Doubles]:
-        """Return a frame's pose in itself and in each frame above it, nearest first."""
-        poses = {frame: np.eye(4)}
-        while frame in self._parents and self._parents[frame][0] not in poses:
-            parent, pose = self._parents[frame]
-            poses[parent], frame = pose @ poses[frame], parent
-        return poses
-
-
-def is_base(frame: str) -> bool:
-    """Whether a frame is a base's own, under any prefix such as `robot1/`."""
-    return frame.rpartition("/")[2] in BASE_FRAMES
-
-
-def _matrix(transform: Any) -> Doubles | None:
-    q, shift = transform.rotation, transform.translation
-    length = math.hypot(q.x, q.y, q.z, q.w)
-    if not (0.5 < length < 2 and math.hypot(shift.x, shift.y, shift.z) < 1e9):
-        return None
-    x, y, z, w = np.array([q.x, q.y, q.z, q.w]) / length
-    cross = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
-    pose = np.eye(4)
-    pose[:3, :3] += 2 * w * cross + 2 * cross @ cross
-    pose[:3, 3] = shift.x, shift.y, shift.z
-    return pose
+def mount_of(frame: str, tree: Transforms) -> Mount | None:
+    """Return a frame as the nearest base's frame sees it, or None if no chain joins them."""
+    above = tree.ancestors(frame)
+    bases = [name for name in tree.edges.keys() | above.keys() if is_base(name)]
+    for common, edge in above.items():
+        for base in sorted(bases, key=lambda name: (name != common, name)):
+            if base_edge := tree.ancestors(base).get(common):
+                return _flattened(np.linalg.inv(base_edge.pose) @ edge.pose)
+    return None
 
 
 def _flattened(pose: Doubles) -> Mount | None:

@@ -6,9 +6,9 @@ import math
 
 import numpy as np
 
-from sapience_ros.body.mount import Transforms
+from sapience_ros.body.frames import Transforms
 from sapience_ros.body.robot import Robot
-from sapience_ros.body.sensors import Memory, Message, Sensor, SensorFaultError, stamp_s
+from sapience_ros.body.sensors import Memory, Message, Sensor, SensorFaultError
 from sapience_ros.body.sensors.base import REMARK_S, ConflictError
 from sapience_ros.brain.jit import Doubles
 from sapience_ros.brain.signals import LARGEST
@@ -105,7 +105,7 @@ class Reading:
         self.exact = values if count == known.size else np.where(known, values, np.nan)
         self.values, self._valid = self.exact.astype(np.float32), bool(count)
         if topic == self.sensor.heartbeat():
-            stamp = stamp_s(message)
+            stamp = self.sensor.stamp_s(message, memory)
             for part in self.sensor.parts_in(message):
                 age = self.ages[part]
                 if age.renew(stamp, now_s, self.timeout_s):

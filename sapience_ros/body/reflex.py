@@ -8,13 +8,13 @@ from collections.abc import Mapping
 import numpy as np
 
 from sapience_ros.body.causes import Causes
-from sapience_ros.body.motors import Joints, Scale
-from sapience_ros.body.mount import Transforms
+from sapience_ros.body.frames import Transforms
+from sapience_ros.body.motors import Joints, Scale, Twist
 from sapience_ros.body.readings import reading_of
 from sapience_ros.body.robot import Robot
 from sapience_ros.body.safety.guard import ChannelGuard, Guard
 from sapience_ros.body.safety.takeover import Takeover
-from sapience_ros.body.safety.travel import JointGuard
+from sapience_ros.body.safety.travel import HomeGuard, JointGuard
 from sapience_ros.body.safety.zone import ZoneGuard
 from sapience_ros.body.sensors import Message
 from sapience_ros.brain.jit import Doubles
@@ -25,7 +25,7 @@ CAUSES = {
     "emergency": "the emergency stop is latched; release it with the emergency_stop service",
     "disarmed": "the robot is disarmed; arm it with the arm service",
     "guard": "the robot is stopped, since a sensor that safety rests on cannot be used",
-    "ending": "attempts keep ending at once, and the robot stops after each",
+    "ending": "attempts keep ending at once, and the robot stops after each; see `attempts` for a pause",
     "teleop": "teleop holds the robot still",
     "fault": "senses reports a sensor that cannot be used, so only teleop can drive",
     "halt": "behavior_memory holds the robot still at the end of a goal",
@@ -51,21 +51,22 @@ class Reflex:
         self.takeover = Takeover(robot.safety, self.scale)
         self.causes = Causes(CAUSES, robot.rate_hz)
         self.zone = self.joints = None
-        if zone := robot.safety.stop_zone:
-            self.zone = ZoneGuard(
-                reading_of(robot, zone.sensor, self.transforms), zone, self.scale, self.period_s
-            )
+        if (zone := robot.safety.stop_zone) and isinstance(robot.motors, Twist):
+            scan = reading_of(robot, zone.sensor, self.transforms)
+            self.zone = ZoneGuard(scan, zone, robot.motors, self.period_s)
         if isinstance(motors := robot.motors, Joints) and motors.state:
             driven = robot.sensors[motors.state].model_copy(update={"joints": list(motors.joints)})
             reading = reading_of(robot, motors.state, self.transforms, driven)
-            self.joints = JointGuard(motors.state, reading, motors, self.scale, self.period_s)
+            kind = JointGuard if motors.homes() is None else HomeGuard
+            self.joints = kind(motors.state, reading, motors, self.scale, self.period_s)
         self.laws = {index: axis.feedback for index, axis in enumerate(robot.motors.axes()) if axis.feedback}
         self.channels = {
             name: ChannelGuard(name, reading_of(robot, name, self.transforms), channels)
             for name, channels in robot.feedback_sensors().items()
         }
         self.guards: list[Guard] = [g for g in (self.zone, self.joints, *self.channels.values()) if g]
-        self._servo = self.joints if getattr(motors, "command", "") == "position" else None
+        self._servo = self.joints if motors.takes_positions() else None
+        self._home = self.joints if isinstance(self.joints, HomeGuard) else None
         self._goal: tuple[Doubles, Floats] | None = None  # the command and levels being carried out
         self._now_s = self._driven_s = -math.inf
         self._stopped_short = False
@@ -147,7 +148,10 @@ class Reflex:
             executed.protective_stop = True
             self._recovery_ticks = int(self.zone.zone.recovery_s / self.period_s)
         self.causes.add(cause)
-        executed.physical = self.scale.levels(self._servo.speeds if self._servo else self.command)
+        done = self._home.offsets if self._home else self._servo.speeds if self._servo else self.command
+        executed.physical = self.scale.levels(done)
+        if self._home and executed.source == Source.TELEOP and not self._goal:  # a person holds it still
+            executed.levels = executed.physical
         for axis in self.laws if self._goal else ():  # what acts over a tick is the target
             executed.physical[self._motor(axis)] = executed.levels[self._motor(axis)]
         return executed
@@ -157,12 +161,16 @@ class Reflex:
 
         `now_s` is by default the time of the last tick or reading.
         """
-        values: Doubles | None = self.command
-        if self._servo:
-            if self._disarmed_ticks and self._servo.target is None:
-                return None
-            values = self._servo.target_to_send(self._now_s if now_s is None else now_s)
+        values = self.values(now_s)
         return None if values is None else self.robot.motors.encode(values, self.period_s)
+
+    def values(self, now_s: float | None = None) -> Doubles | None:
+        """Return the numbers of that message."""
+        if not self._servo:
+            return self.command
+        if self._disarmed_ticks and self._servo.target is None:
+            return None
+        return self._servo.target_to_send(self._now_s if now_s is None else now_s)
 
     def _begin_tick(self, observation: Observation, now_s: float) -> None:
         self._now_s = now_s
@@ -173,8 +181,9 @@ class Reflex:
             self._recovery_ticks = 0
         if self.joints:
             self.joints.track(self.command)
-        for guard in self.guards:
-            guard.reading.memory.between_attempts = observation.ends_episode
+        pausing = self.robot.pauses() and not observation.armed
+        for memory in (guard.reading.memory for guard in self.guards):
+            memory.between_attempts = observation.ends_episode or (pausing and memory.between_attempts)
 
     def _halted(self, observation: Observation, now_s: float) -> str:
         """Return the cause, if no bid may drive. A person needs only the sensors that safety rests on."""
@@ -215,7 +224,10 @@ class Reflex:
         """Move `command` from the last one sent toward what is wanted. Return the cause of any refusal."""
         since_s = min(abs(now_s - self._driven_s), self.period_s) if self.laws else self.period_s
         self._driven_s = now_s
-        self.command = self.robot.motors.ramp(self.command, wanted, self.scale.acceleration * since_s)
+        if self._home:
+            self.command = self._home.speeds_toward(wanted)
+        else:
+            self.command = self.robot.motors.ramp(self.command, wanted, self.scale.acceleration * since_s)
         if not self.joints:
             return self._keep_clear(now_s)
         moving, self.command = self.command.any(), self.joints.limit(self.command, since_s)
@@ -230,6 +242,7 @@ class Reflex:
         if unseen := self.zone.unseen(self.command, now_s):
             self.command = self.command.copy()
             self.command[unseen] = 0
+            self.command = self.zone.base.steerable(self.command)
         if self.zone.blocks(self.command, now_s):
             self.stop()
             return "zone"

@@ -9,10 +9,9 @@ from typing import Literal, NamedTuple
 
 from pydantic import Field, PositiveFloat, model_validator
 
+from sapience_ros.body.formula import Text
 from sapience_ros.body.names import Topic
 from sapience_ros.brain.shapes import Strict
-
-PROTECTIVE_STOP = "protective_stop"
 
 Ending = Literal["success", "failure"]
 
@@ -28,9 +27,9 @@ class Outcome(IntEnum):
 class Term(Strict):
     """One part of the reward."""
 
-    of: str = Field(
+    of: Text = Field(
         description="A channel (`goal.distance`), a sensor (the Euclidean length of its channels), "
-        f"or `{PROTECTIVE_STOP}` (1 or 0)."
+        "or a [formula](tasks.md#formulas)."
     )
     weight: float = Field(ge=-1e9, le=1e9, description="What one unit of the measure pays.")
     progress: bool = Field(False, description="Measure the fall since the last tick.")
@@ -109,6 +108,12 @@ class Reward(Strict):
     joystick: Joystick | None = Field(None, description="Gamepad buttons for `good` and `bad`.")
     time_limit_s: PositiveFloat | None = Field(None, description="The longest attempt.")
     at_time_limit: Ending | Literal["neither"] = Field("failure", description="How such an attempt counts.")
+
+    def failing(self, now: Mapping[str, float]) -> list[str]:
+        """Return the terms that would end an attempt in failure at once."""
+        return [
+            n for n, term in self.terms.items() if term.ends == "failure" and term.measure(0, now[term.of])
+        ]
 
     def score(self, before: Mapping[str, float], now: Mapping[str, float], age_s: float) -> Score:
         """Judge the step from one tick's quantities to the next, `age_s` into an attempt."""

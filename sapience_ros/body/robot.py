@@ -6,21 +6,24 @@ from typing import Annotated, Literal
 
 from pydantic import Field, ValidationError, model_validator
 
+from sapience_ros.body.attempts import Attempts
+from sapience_ros.body.formula import Text
 from sapience_ros.body.goal import Goal
 from sapience_ros.body.image import Image
 from sapience_ros.body.joints import JointState
 from sapience_ros.body.motors import AnyMotors, Joints, Scale, Twist
 from sapience_ros.body.names import Name
-from sapience_ros.body.reward import PROTECTIVE_STOP, Reward
+from sapience_ros.body.quantities import Quantities
+from sapience_ros.body.reward import Reward
 from sapience_ros.body.safety import Safety
-from sapience_ros.body.sensors import Fields, Imu, LaserScan, Odometry, Range, Sensor
+from sapience_ros.body.sensors import Fields, Imu, LaserScan, Odometry, Range, Sensor, Transform
 from sapience_ros.body.simulator import Simulator
 from sapience_ros.brain.errors import explain, nearest
 from sapience_ros.brain.settings import Settings
-from sapience_ros.brain.shapes import BodyShape, Strict
+from sapience_ros.brain.shapes import BodyShape, SensorShape, Strict
 
 AnySensor = Annotated[
-    LaserScan | Range | Imu | JointState | Image | Odometry | Goal | Fields,
+    LaserScan | Range | Imu | JointState | Image | Odometry | Goal | Transform | Fields,
     Field(discriminator="type"),
 ]
 
@@ -31,19 +34,32 @@ class Robot(Strict):
     format: Literal[1] = Field(1, description="The version of this file format.")
     rate_hz: float = Field(10.0, ge=2, le=50, description="Ticks a second.")
     sensors: dict[Name, AnySensor] = Field(min_length=1, max_length=64, description="Named sensors.")
+    inputs: dict[Name, Text] = Field(
+        {}, max_length=64, description="Named [formulas](tasks.md#inputs) that the brain also gets."
+    )
     motors: AnyMotors = Field(description="The command topic and its limits.")
     reward: Reward = Field(Reward(), description="The task.")
+    attempts: Attempts = Field(Attempts(), description="How each attempt starts.")
     safety: Safety = Field(Safety(), description="When to stop.")
     simulator: Simulator | None = Field(None, description="For `--sim`, `train` and `eval`.")
     brain: Settings = Field(Settings(), description="Overrides of the brain's settings.")
 
     def shape(self) -> BodyShape:
         """Return what the brain needs to know of this robot."""
+        made = Quantities(self).made_inputs()
         return BodyShape(
-            sensors=tuple(sensor.shape() for sensor in self.sensors.values() if not sensor.hidden),
+            sensors=(
+                *(sensor.shape() for sensor in self.sensors.values() if not sensor.hidden),
+                *(SensorShape(shape=(width,)) for width in made.values()),
+            ),
             motors=(0,) * int(Scale(self.motors).learned.sum()),
             rate_hz=self.rate_hz,
         )
+
+    def pauses(self) -> bool:
+        """Whether the robot waits between attempts. One that MuJoCo may put back at its start always does."""
+        put_back = self.simulator and self.simulator.model and self.simulator.teleport
+        return bool(put_back or self.attempts.reset or self.attempts.ready or self.attempts.wait_for_person)
 
     def subscriptions(self) -> dict[str, str]:
         """Return the message type of every topic that the sensors read."""
@@ -70,12 +86,12 @@ class Robot(Strict):
         return {key: value for key, value in (("x_m", zone.lidar_x_m), ("yaw", zone.lidar_yaw)) if value}
 
     def locate(self, quantity: str) -> tuple[str, int | None]:
-        """Return the sensor that a reward term names, and the channel's index if it names one."""
+        """Return the sensor that a feedback law names, and the channel's index if it names one."""
         sensor, _, channel = quantity.partition(".")
-        if quantity == PROTECTIVE_STOP or quantity in self.sensors:
+        if quantity in self.sensors:
             return quantity, None
         if sensor not in self.sensors:
-            raise ValueError(f"no sensor {sensor!r}; {nearest(sensor, [*self.sensors, PROTECTIVE_STOP])}")
+            raise ValueError(f"no sensor {sensor!r}; {nearest(sensor, self.sensors)}")
         channels = self.sensors[sensor].channels()
         if channel not in channels:
             raise ValueError(f"{sensor} has no channel {channel!r}; {nearest(channel, channels)}")
@@ -83,11 +99,9 @@ class Robot(Strict):
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Robot:
-        for name, term in self.reward.terms.items():
-            try:
-                self.locate(term.of)
-            except ValueError as error:
-                raise ValueError(f"reward.terms.{name}.of: {error}") from None
+        Quantities(self)
+        if self.simulator and self.simulator.commands.bits and self.motors.takes_positions():
+            raise ValueError("simulator.commands.bits: it cannot go with joints that take positions")
         if zone := self.safety.stop_zone:
             self._need_guarding_sensor("safety.stop_zone.sensor", zone.sensor, LaserScan)
             if not isinstance(self.motors, Twist):
@@ -117,9 +131,11 @@ class Robot(Strict):
             sensor, index = self.locate(channel)
         except ValueError as error:
             raise ValueError(f"motors: feedback: {error}") from None
-        if index is None or isinstance(self.sensors[sensor], Goal):
-            raise ValueError(f"motors: feedback: {channel!r} must be one channel, of any sensor but a goal")
-        if getattr(self.motors, "command", "") == "position":
+        if index is None or isinstance(self.sensors[sensor], Goal | Transform):
+            raise ValueError(
+                f"motors: feedback: {channel!r} must be one channel, of any sensor but a goal or a transform"
+            )
+        if self.motors.takes_positions():
             raise ValueError("motors: feedback: joints that take positions have a controller of their own")
         self._need_guarding_sensor("motors: feedback", sensor, type(self.sensors[sensor]))
 

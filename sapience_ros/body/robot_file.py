@@ -47,7 +47,15 @@ def load_robot(name: str | Path, *, as_record: bool = False) -> Robot:
             _refuse_empty_keys(robot, empty)
     except (SapienceError, OSError) as error:
         raise SapienceError(f"{path}: {getattr(error, 'strerror', error)}") from None
+    if robot.simulator and robot.simulator.model:
+        return with_model(robot, path.resolve().parent / Path(robot.simulator.model).expanduser())
     return robot
+
+
+def with_model(robot: Robot, model: Path) -> Robot:
+    """Return a robot whose simulator takes its model from some path."""
+    assert robot.simulator
+    return robot.model_copy(update={"simulator": robot.simulator.model_copy(update={"model": str(model)})})
 
 
 def robot_of(document: Any) -> Robot:

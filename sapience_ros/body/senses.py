@@ -6,17 +6,20 @@ import math
 
 import numpy as np
 
+from sapience_ros.body.attempts import Pause
 from sapience_ros.body.causes import Causes
+from sapience_ros.body.frames import Transforms
 from sapience_ros.body.goal import Goal
-from sapience_ros.body.motors import Scale, Twist
-from sapience_ros.body.mount import Transforms
+from sapience_ros.body.motors import Scale, Twist, action_rate
+from sapience_ros.body.quantities import ACTION_RATE, MOTORS, PROTECTIVE_STOP, TARGET, Quantities
 from sapience_ros.body.readings import SAME_CLOCK_S, Reading, reading_of
-from sapience_ros.body.reward import PROTECTIVE_STOP, Outcome, Score, Steps
+from sapience_ros.body.reward import Outcome, Score, Steps
 from sapience_ros.body.robot import Robot
 from sapience_ros.body.sensors import Message, Odometry
 from sapience_ros.body.sensors.base import REMARK_S
 from sapience_ros.body.tracking import Tracking
 from sapience_ros.body.travel import Travel
+from sapience_ros.brain.jit import Doubles
 from sapience_ros.brain.priority import report
 from sapience_ros.brain.signals import LARGEST, Executed, Observation, Sizes, Source
 
@@ -24,6 +27,7 @@ __all__ = ["SAME_CLOCK_S", "Reading", "Senses"]
 
 GAPS = {
     "fault": "a sensor could not be used",
+    "pause": "the robot was waiting for its next attempt",
     "start": "an attempt had only just begun",
     "late": "ticks were missed, or the clock jumped",
     "jump": "a goal, a pose or a joint jumped",
@@ -39,19 +43,33 @@ class Senses:
     A tick that does not follow on from the last is a gap, which nothing is learned across, and `gaps` has
     the cause. A tick after a stop is one. With `watching`, as for a recording that has no commands, the
     world is taken to move by itself and such ticks stay joined.
+
+    During a `pause` the observations are faulty and not armed, so nothing is learned or driven.
     """
 
-    def __init__(self, robot: Robot, sizes: Sizes, *, watching: bool = False) -> None:
+    def __init__(
+        self, robot: Robot, sizes: Sizes, *, watching: bool = False, random: np.random.Generator | None = None
+    ) -> None:
+        """`random` draws the targets."""
         self.robot, self.sizes, self.watching = robot, sizes, watching
-        self.transforms = Transforms()
+        self.transforms, self.frames = Transforms(), Transforms()
         self.readings = {name: reading_of(robot, name, self.transforms) for name in robot.sensors}
         self.gaps = Causes(GAPS, robot.rate_hz)
-        self._quantities = {term.of: robot.locate(term.of) for term in robot.reward.terms.values()}
-        self._steps = {
+        for reading in self.readings.values():
+            reading.memory.frames = self.frames
+        self.quantities = Quantities(robot)
+        self.pause = Pause(robot.attempts, robot.rate_hz) if robot.pauses() else None
+        self._random = random or np.random.default_rng()
+        self.target = robot.attempts.draw(self._random)
+        self.values: dict[str, Doubles] = {}  # of the newest tick: one row for all that a formula can name
+        self.given = 0.0  # the part of its reward that came from outside
+        goals = {name for name, sensor in robot.sensors.items() if isinstance(sensor, Goal)}
+        self._steps = {  # a goal sensor knows its own jumps
             term.of: Steps()
             for term in robot.reward.terms.values()
-            if term.progress and not isinstance(robot.sensors.get(self._quantities[term.of][0]), Goal)
+            if term.progress and not self.quantities.terms[term.of].reads <= goals
         }
+        self._physical = np.zeros(sizes.motors, np.float32)
         self._before: dict[str, float] = {}
         self._broken = "start"  # why the next tick will not follow on from the last
         self._now_s = -math.inf
@@ -75,12 +93,15 @@ class Senses:
         for reading in self.readings.values():
             if topic in reading.topics and reading.receive(topic, message, now_s, publisher):
                 self._broken = self._broken or "jump"
-                if topic != reading.sensor.heartbeat():  # a new goal gets the whole time limit
+                if (
+                    topic == reading.sensor.topic != reading.sensor.heartbeat()
+                ):  # a new goal gets the whole time limit
                     self._attempt_ticks = 0
 
     def receive_transforms(self, message: Message) -> None:
-        """Take a message of `/tf_static` or `/tf`."""
+        """Take a message of `/tf_static`."""
         self.transforms.add(message)
+        self.frames.add(message)
 
     def give(self, reward: float) -> None:
         """Add a reward from outside to the next observation's."""
@@ -100,24 +121,32 @@ class Senses:
             found["gap:unknown"] += f" ({', '.join(n for n, x in self._before.items() if math.isnan(x))})"
         if self.faults(now_s):
             found.pop("gap:fault", None)
+        found.pop("gap:pause", None)
+        if self.pause and (cause := self.pause.cause()):
+            found["pause"] = f"the next attempt is waiting: {cause}"
         for name, reading in self.readings.items():
             found |= reading.notices(name, now_s)
         if abs(now_s - self._leap[0]) < REMARK_S:
             found[f"jump:{self._leap[1]}"] = f"{self._leap[1]} jumped, which does not count as progress"
         for axis, tracking in self._tracking.items():
             if tracking.disagrees:
-                name = ("linear", "angular")[axis]
+                name = list(self.robot.motors.named_axes())[axis]
                 found[f"tracking:{name}"] = (
                     f"{self._odometry} reports {tracking.share:.0%} of the {name} speed that is commanded: "
                     "the base is stuck, or it limits, scales or ignores the commands"
                 )
         return found
 
-    def observe(self, executed: Executed, now_s: float) -> Observation:
+    def observe(self, executed: Executed, now_s: float, *, armed: bool = True) -> Observation:
         """Return this tick's observation, given what was executed on the last."""
         fault = bool(self.faults(now_s))
-        now = {name: self._quantity(name, executed) for name in self._quantities}
-        gap = "fault" if fault else self._gap(executed, now, now_s)
+        self.values = self._values(executed)
+        now = {text: formula(self.values).item() for text, formula in self.quantities.terms.items()}
+        if self.pause and self.pause.holds:
+            hindrance = "the robot is disarmed" * (not armed) or "a sensor cannot be used" * fault
+            self.pause.tick(hindrance or self._unready(now))
+        paused = bool(self.pause and self.pause.holds)
+        gap = "fault" if fault else "pause" if paused else self._gap(executed, now, now_s)
         self.gaps.add(gap)
         score = Score()
         if gap in ("", "unknown"):  # an attempt can still end on what is known
@@ -128,9 +157,9 @@ class Senses:
             self.sizes,
             **score._asdict(),
             gap=bool(gap),
-            fault=fault,
-            armed=True,
-            sensors=np.concatenate([r.values for r in self.readings.values() if not r.sensor.hidden]),
+            fault=fault or paused,
+            armed=armed and not paused,
+            sensors=self.quantities.seen(self.values),
         )
         observation.travelled, observation.covered = self._travel.step(gap=gap not in ("", "recovery"))
         report(executed, observation)
@@ -139,14 +168,26 @@ class Senses:
             for axis, tracking in self._tracking.items():
                 tracking.add(told[axis], self._travel.speeds[axis])
         ends = observation.ends_episode
-        self._before, self._now_s, self._given = now, now_s, 0.0
-        self._broken = "fault" if fault else "start" if ends else ""
+        self._before, self._now_s, self.given, self._given = now, now_s, self._given, 0.0
+        self._broken = "fault" if fault else "start" if ends or paused else ""
         for reading in self.readings.values():
-            reading.memory.between_attempts = ends
-            if ends:
-                self._attempt_ticks = 0
-                reading.sensor.end_attempt(reading.memory, succeeded=score.outcome == Outcome.SUCCESS)
+            reading.memory.between_attempts = ends or paused
+        if ends:
+            self._end_attempt(succeeded=score.outcome == Outcome.SUCCESS)
         return observation
+
+    def _end_attempt(self, *, succeeded: bool) -> None:
+        self._attempt_ticks, self.target = 0, self.robot.attempts.draw(self._random)
+        for reading in self.readings.values():
+            reading.sensor.end_attempt(reading.memory, succeeded=succeeded)
+        if self.pause:
+            self.pause.begin()
+
+    def _unready(self, now: dict[str, float]) -> str:
+        """Return why an attempt could not start now, or nothing if it could."""
+        if (ready := self.quantities.ready) and not ready(self.values).item() > 0:
+            return f"{self.robot.attempts.ready} does not hold"
+        return next((f"the term {name} would end it at once" for name in self.robot.reward.failing(now)), "")
 
     def _gap(self, executed: Executed, now: dict[str, float], now_s: float) -> str:
         """Return why this tick does not follow on from the last, or nothing if it does."""
@@ -164,14 +205,13 @@ class Senses:
                 return "jump"
         return "unknown" if any(map(math.isnan, (*now.values(), *self._before.values()))) else ""
 
-    def _quantity(self, name: str, executed: Executed) -> float:
-        sensor, channel = self._quantities[name]
-        if sensor == PROTECTIVE_STOP:
-            return executed.protective_stop
-        reading = self.readings[sensor]
-        if channel is not None:
-            return float(reading.values[channel])
-        values = reading.values.tolist()
-        return math.hypot(
-            *([x for x in values if not math.isnan(x)] if reading.sensor.may_be_partial else values)
-        )
+    def _values(self, executed: Executed) -> dict[str, Doubles]:
+        before, self._physical = self._physical, executed.physical.copy()
+        rows = {
+            MOTORS: self._scale.meaning(executed.physical),
+            ACTION_RATE: [action_rate(before, executed.physical)],
+            PROTECTIVE_STOP: [executed.protective_stop],
+            TARGET: self.target.astype(np.float32),
+            **{name: reading.values for name, reading in self.readings.items()},
+        }
+        return self.quantities.with_inputs({name: np.array([row], np.float64) for name, row in rows.items()})

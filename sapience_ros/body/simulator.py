@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from sapience_ros.brain.shapes import Strict
 
@@ -21,12 +21,24 @@ class LinkSettings(Strict):
 class Simulator(Strict):
     """The built-in world that can play a robot."""
 
-    world: Literal["arena", "reacher", "line_follower", "pendulum"] = Field(description="Its name.")
+    world: Literal["arena", "reacher", "line_follower", "pendulum", "mujoco"] = Field(description="Its name.")
+    model: str | None = Field(
+        None, description="For `mujoco`: an MJCF or URDF file, from the robot file's folder."
+    )
+    floating: bool = Field(False, description="Free the model's root, and put a floor under it.")
     teleport: bool = Field(
-        True, description="Start each attempt at a new place. Only `arena` can do without."
+        True, description="Start each attempt at a new place. Only `arena` and `mujoco` can do without."
     )
     readings_per_tick: int = Field(
         1, ge=1, le=100, description="How often `reflex` hears its sensors. In lockstep it is always once."
     )
     commands: LinkSettings = Field(LinkSettings(), description="The link from `reflex` to the motors.")
     readings: LinkSettings = Field(LinkSettings(), description="The link from the sensors.")
+
+    @model_validator(mode="after")
+    def _has_its_model(self) -> Simulator:
+        if self.world == "mujoco" and not self.model:
+            raise ValueError("the world mujoco needs `model`, the path of an MJCF or URDF file")
+        if self.world != "mujoco" and (self.model or self.floating):
+            raise ValueError("model and floating are for the world mujoco")
+        return self

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 
 from sapience_ros.body.sensors import Message
+from sapience_ros.body.sensors.odometry import sideways_speed
 
 CELL_M = 0.25
 LONGEST_STEP_M = 1.0  # more than this in a tick is odometry that jumped
@@ -16,12 +17,13 @@ class Travel:
     def __init__(self) -> None:
         self._place = self._before = (math.nan, math.nan)
         self._cells: set[tuple[float, float]] = set()
-        self.speeds = (math.nan, math.nan)  # forward and turning
+        self.speeds = (math.nan, math.nan, math.nan)  # forward, turning and sideways
 
     def receive(self, odometry: Message) -> None:
         """Take a `nav_msgs/Odometry`."""
         self._place = odometry.pose.pose.position.x, odometry.pose.pose.position.y
-        self.speeds = odometry.twist.twist.linear.x, odometry.twist.twist.angular.z
+        twist = odometry.twist.twist
+        self.speeds = twist.linear.x, twist.angular.z, sideways_speed(twist)
 
     def step(self, *, gap: bool) -> tuple[float, float]:
         """Return the metres driven since the last call, and the square metres newly covered."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import reprlib
 from typing import Any
 
@@ -39,8 +40,21 @@ def parse(text: bytes) -> tuple[Any, dict[Keys, int]]:
         raise SapienceError(f"not YAML in UTF-8: {str(error).splitlines()[0]}") from None
 
 
+def dump(document: Any) -> str:
+    """Return a document as text, with its keys in their order."""
+    writer, text = YAML(typ="safe", pure=True), io.StringIO()
+    writer.representer.sort_base_mapping_type_on_output = False
+    writer.width = 110
+    writer.dump(document, text)
+    return text.getvalue().rstrip()
+
+
 def _refusal(node: Node, problem: str) -> SapienceError:
     return SapienceError(f"line {node.start_mark.line + 1}: {problem}")
+
+
+def _cut(text: str) -> bool:
+    return text.count("(") > text.count(")")
 
 
 class _Checker:
@@ -86,6 +100,10 @@ class _Checker:
             if key.value == "ros__parameters":
                 raise _refusal(
                     key, "this is a ROS parameter file; a robot file has sensors, motors and reward"
+                )
+            if node.flow_style and isinstance(value, ScalarNode) and not value.style and _cut(value.value):
+                raise _refusal(
+                    value, f"{key.value} lacks a ), or a comma cuts it short; inside {{ }}, quote a formula"
                 )
             seen.add(key.value)
             if key.tag == _TAG + "merge":

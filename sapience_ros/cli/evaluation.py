@@ -8,8 +8,8 @@ from typing import Any
 
 from tqdm import trange
 
+from sapience_ros.body.motors import action_rate
 from sapience_ros.body.robot import Robot
-from sapience_ros.body.robot_file import load_robot
 from sapience_ros.brain.brain import Brain
 from sapience_ros.brain.errors import SapienceError
 from sapience_ros.runs.folder import RunFolder, new_manifest
@@ -29,6 +29,7 @@ class Attempt:
     outcome: float = 0.0
     path: list[tuple[float, float]] = field(default_factory=list)
     goal: Any = None
+    action_rates: list[float] = field(default_factory=list)
 
 
 def attempt(task: Task) -> Attempt:
@@ -39,7 +40,9 @@ def attempt(task: Task) -> Attempt:
     while result.ticks < LONGEST_ATTEMPT_TICKS:
         if world:
             result.path.append(world.position())
-        observation, _ = task.tick()
+        observation, executed = task.tick()
+        if not (observation.gap or observation.ends_episode):
+            result.action_rates.append(action_rate(observation.physical, executed.physical))
         result.ticks += 1
         result.reward += observation.reward
         result.outcome = observation.outcome
@@ -64,6 +67,7 @@ def judge(name: str, task: Task, attempts: int) -> dict[str, Any]:
         "succeeded": sum(result.outcome > 0 for result in results) if scored else None,
         "mean_return": round(fmean(result.reward for result in results), 2),
         "mean_ticks": round(fmean(result.ticks for result in results), 1),
+        "action_rate": round(fmean([rate for result in results for rate in result.action_rates] or [0]), 3),
     }
 
 
@@ -78,7 +82,7 @@ def evaluate(
     if folder.gym_file.exists():
         tasks = {"brain": GymTask(brain, make_gym(folder.gym_file.read_text().strip()), 10**9 + seed)}
     else:
-        robot = load_robot(folder.robot_file, as_record=True)
+        robot = folder.robot()
         folder.resume(new_manifest(robot, seed))
         require_playable(robot)
         tasks = {
@@ -97,5 +101,7 @@ def describe(figures: dict[str, dict[str, Any]]) -> str:
     lines = []
     for name, row in figures.items():
         goals = "" if row["succeeded"] is None else f"{row['succeeded']:3} of {row['attempts']} succeeded, "
-        lines.append(f"{name:>20}: {goals}mean return {row['mean_return']:.1f}")
+        lines.append(
+            f"{name:>20}: {goals}mean return {row['mean_return']:.1f}, action rate {row['action_rate']:.2f}"
+        )
     return "\n".join(lines)

@@ -37,6 +37,7 @@ Attempts = Annotated[int, typer.Option(min=1, help="How many fresh attempts to j
 Json = Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")]
 Namespace = Annotated[str, typer.Option(help="The namespace of the brain's topics.")]
 Gazebo = Annotated[bool, typer.Option("--gazebo", help="Use Gazebo as the simulator.")]
+Viewer = Annotated[bool, typer.Option("--viewer", help="Open MuJoCo's viewer on the simulator.")]
 SimTime = Annotated[bool, typer.Option("--use-sim-time", help="Follow /clock.")]
 
 
@@ -75,20 +76,23 @@ def _finish(
 
 @app.command()
 def demo(
+    robot: Annotated[str, typer.Argument(help=ROBOT_HELP + " It needs a simulator.")] = "arena",
     ticks: Annotated[int, typer.Option(min=1, help="How long to learn.")] = DEMO_TICKS,
     attempts: Attempts = FRESH_ATTEMPTS,
     seed: Seed = 0,
     out: Out = None,
     gazebo: Gazebo = False,
+    viewer: Viewer = False,
     as_json: Json = False,
 ) -> None:
-    """Watch a simulated lidar robot learn from scratch over real ROS 2 topics, one process a node."""
+    """Watch a simulated robot learn from scratch over real ROS 2 topics, one process a node."""
     from sapience_ros.cli.evaluation import evaluate
     from sapience_ros.cli.running import run_graph
 
     folder = RunFolder(out or unused_folder("demo"))
     options = Options(
-        robot="arena",
+        robot=robot,
+        viewer=viewer,
         out=str(folder.path),
         seed=seed,
         armed=True,
@@ -111,6 +115,7 @@ def run(
     sim: Annotated[bool, typer.Option("--sim", help="Also start the built-in simulator, armed.")] = False,
     gazebo: Gazebo = False,
     gui: Annotated[bool, typer.Option("--gui", help="Use Gazebo, and open its window.")] = False,
+    viewer: Viewer = False,
     armed: Annotated[bool, typer.Option("--armed", help="Let the robot move from the start.")] = False,
     out: Out = None,
     ticks: Annotated[int, typer.Option(min=0, help="Stop after this many ticks; 0 for never.")] = 0,
@@ -122,13 +127,14 @@ def run(
     """Run the graph in real time until Ctrl-C, which stops the robot and saves."""
     from sapience_ros.cli.running import run_graph
 
-    sim = sim or gazebo or gui
+    sim = sim or gazebo or gui or viewer
     folder = RunFolder(out or default_folder(robot, simulated=sim, namespace=namespace))
     options = Options(
         robot=robot,
         out=str(folder.path),
         seed=seed,
         armed=armed or sim,
+        viewer=viewer,
         ticks=ticks,
         gazebo="gui" if gui else "headless" if gazebo else "off",
     )
@@ -220,9 +226,23 @@ def report(folder: Folder, as_json: Json = False) -> None:
     _finish(RunFolder(folder), as_json=as_json)
 
 
+def _draft(model: Path | None, namespace: str, *, floating: bool) -> str:
+    from sapience_ros.cli.running import require_ros
+    from sapience_ros.nodes.doctor.model_drafting import drafted_from_model
+
+    if model:
+        return drafted_from_model(model, floating=floating)
+    require_ros()
+    from sapience_ros.nodes.doctor.examine import draft
+
+    return draft(namespace)
+
+
 @app.command()
 def doctor(
     robot: Annotated[str | None, typer.Argument(help=ROBOT_HELP + " Without it, one is drafted.")] = None,
+    model: Annotated[Path | None, typer.Option(help="Draft from this MJCF or URDF file instead.")] = None,
+    floating: Annotated[bool, typer.Option("--floating", help="Free the model's root, as for legs.")] = False,
     namespace: Namespace = NAMESPACE,
     use_sim_time: SimTime = False,
     as_json: Json = False,
@@ -230,14 +250,18 @@ def doctor(
     """Check a robot file against the live graph, and say how to mend each problem."""
     from sapience_ros.cli.running import require_ros
 
-    body = load_robot(robot) if robot else None
-    require_ros()
-    from sapience_ros.nodes.doctor.examine import draft, examine
-
-    if body is None:
-        text = draft(namespace)
+    if (robot and model) or (floating and not model):
+        raise SapienceError(
+            "give either ROBOT to check, or --model to draft from, with or without --floating"
+        )
+    if not robot:
+        text = _draft(model, namespace, floating=floating)
         print(json.dumps({"draft": text}) if as_json else text)
         return
+    body = load_robot(robot)
+    require_ros()
+    from sapience_ros.nodes.doctor.examine import examine
+
     findings = examine(body, namespace, sim_time=use_sim_time)
     if as_json:
         print(json.dumps([finding._asdict() for finding in findings]))

@@ -14,7 +14,6 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Circle, Rectangle
 
 from sapience_ros.body.robot import Robot
-from sapience_ros.body.robot_file import load_robot
 from sapience_ros.brain.brain import Brain
 from sapience_ros.brain.errors import SapienceError
 from sapience_ros.cli.evaluation import attempt, require_playable
@@ -44,7 +43,7 @@ PANELS = {
         ("executed", source, source)
         for source in ("deliberate", "habit", "goal", "teleop", "recovery", "stop")
     ],
-    "Exploration: share of ticks": [("choice", "explore_next", "")],
+    "Exploration": [("choice", "explore_next", "share of ticks"), ("executed", "action_rate", "action rate")],
     "Behaviour memory: progress to a goal": [("pursuit", "confidence", "")],
     "Delay from command to effect: ticks": [("foresight", "delay", "")],
 }
@@ -99,10 +98,7 @@ def _draw_paths(axes: Axes, title: str, brain: Brain, robot: Robot) -> None:
 
 def _paths(folder: RunFolder) -> Figure | None:
     """Return the paths, if the run names a simulator. Raise `SapienceError` if that cannot play the robot."""
-    if (
-        not folder.robot_file.exists()
-        or not (robot := load_robot(folder.robot_file, as_record=True)).simulator
-    ):
+    if not folder.robot_file.exists() or not (robot := folder.robot()).simulator:
         return None
     trained = Brain.from_checkpoint(folder.resume(new_manifest(robot, 0)))
     require_playable(robot)

@@ -47,9 +47,13 @@ def summary(folder: RunFolder) -> dict[str, Any]:
     """Return the main figures of a run."""
     attempts = read_journal(folder.journal, ATTEMPTS)
     blocks = read_journal(folder.journal, "observation")
+    rates = [
+        row["action_rate"] for row in read_journal(folder.journal, "executed")[-10:] if "action_rate" in row
+    ]
     return {
         "travelled_m": round(BLOCK_TICKS * sum(block["travelled"] for block in blocks), 1),
         "covered_m2": round(BLOCK_TICKS * sum(block["covered"] for block in blocks), 1),
+        "action_rate": round(fmean(rates), 3) if rates else None,
         "ticks": folder.ticks(),
         "attempts": len(attempts),
         "recent": recent(attempts),

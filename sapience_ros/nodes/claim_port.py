@@ -21,14 +21,15 @@ ANNOUNCE_S = 0.25
 
 
 class ClaimPort:
-    """Claims the command topic and the namespace, each on a hidden topic `_claim` below it.
+    """Claims the command topics and the namespace, each on a hidden topic `_claim` below it.
 
     A node that loses either is refused. One that keeps them from a run that also held them is told of it.
     """
 
     def __init__(self, node: SapienceNode, on_rival: Callable[[str], None] = lambda _: None) -> None:
         self.node, self.on_rival = node, on_rival
-        names = node.resolve_topic_name(node.robot_topic(node.robot.motors.topic)), node.get_namespace()
+        topics = (node.robot_topic(motors.topic) for motors, _ in node.robot.motors.controllers())
+        names = *map(node.resolve_topic_name, topics), node.get_namespace()
         node.resources.enter_context(locked(names, node.role))
         where = f"{socket.gethostname()}:{node.folder.path.resolve()}"
         alone = confined(os.environ)  # then the locks have settled it

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
-from rclpy.qos import DurabilityPolicy, QoSProfile
 from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
@@ -13,8 +12,8 @@ from sapience_ros.brain.behavior_memory import BehaviorMemory, Status
 from sapience_ros.brain.errors import SapienceError
 from sapience_ros.brain.signals import Observation
 from sapience_ros.nodes.base import DEPTH, SapienceNode
+from sapience_ros.nodes.messages import LATCHED
 
-LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 NEWS = {
     Status.IDLE: "idle",
     Status.PURSUING: "pursuing",

@@ -24,6 +24,7 @@ from sapience_ros.nodes.options import LAUNCHER, REFUSED, Options, parse_options
 from sapience_ros.nodes.transport import node_environment
 from sapience_ros.runs.folder import RunFolder, default_folder, new_manifest
 from sapience_ros.worlds.gazebo.client import find_gazebo
+from sapience_ros.worlds.simulation import world_class
 
 
 class Plan(NamedTuple):
@@ -66,6 +67,8 @@ def plan(arguments: Mapping[str, str], *, simulated: bool) -> Plan:
         find_gazebo()
         values["gazebo"] = "gui" if _typed(arguments, "gui", bool, False, "true or false") else "headless"
     options = parse_options(values | {"launch_id": uuid.uuid4().hex} | ({"armed": True} if simulated else {}))
+    if simulated:
+        world_class(robot, gazebo=options.gazebo != "off")
     for name, path in options.replacements().items():
         replacement_class(name, path)
     sim_time = _typed(arguments, "use_sim_time", bool, False, "true or false")

@@ -8,9 +8,12 @@ from types import SimpleNamespace as Record
 from typing import Any
 
 import numpy as np
+from rclpy.qos import DurabilityPolicy, QoSProfile
 
 from sapience_ros.body.sensors import Message
 from sapience_ros.brain.errors import SapienceError
+
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 
 def message_class(name: str) -> Any:

@@ -35,6 +35,7 @@ class Options(Strict):
     )
     remote: str = Field("", description="Regions that run on a workstation, separated by commas.")
     gazebo: Literal["off", "headless", "gui"] = Field("off", description="Whether the simulator is Gazebo.")
+    viewer: bool = Field(False, description="Open MuJoCo's viewer on the simulator.")
     checkpoint_s: float = Field(60.0, gt=0, description="Seconds between checkpoints.")
     launch_id: str = Field("", description="Lets a node tell its own run from any other.")
 

@@ -79,7 +79,7 @@ class ReflexNode(SapienceNode):
         return True
 
     def keep_house(self) -> None:
-        heard = self.port.publisher.get_subscription_count() or not self.options.lockstep
+        heard = all(self.port.heard()) or not self.options.lockstep
         ticking = time.monotonic() - self.began_s < 1
         if not ticking and heard and self.claim.held and self.matched():
             self.announce("ready", 0)
@@ -210,13 +210,13 @@ class ReflexNode(SapienceNode):
 
     def _send_command(self, *, armed: bool) -> None:
         """Publish while armed, and a few stops after that, or for as long as the emergency stop holds."""
-        if armed or self._stops_owed:
+        if armed or self._stops_owed or self.options.lockstep:
             self.port.publish()
         if armed:
             self._stops_owed = PARTING_STOPS
         elif self.port.stops_by_itself:
             self._stops_owed = 0
-        elif self._stops_owed and not self.arming.emergency and self.port.publisher.get_subscription_count():
+        elif self._stops_owed and not self.arming.emergency and all(self.port.heard()):
             self._stops_owed -= 1
 
     def _who_is_missing(self, bids: dict[Source, MotorCommand]) -> str:

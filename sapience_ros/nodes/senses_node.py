@@ -8,11 +8,15 @@ import time
 
 from std_srvs.srv import Trigger
 
+from sapience_ros.body.attempts import attempts_random
+from sapience_ros.body.frames import TRANSFORMS_TYPE
+from sapience_ros.body.goal import GOAL_TYPE
 from sapience_ros.body.senses import Senses
 from sapience_ros.body.sensors import Message, stamp_s
 from sapience_ros.brain.errors import SapienceError
 from sapience_ros.brain.signals import Done, Executed
 from sapience_ros.nodes.arming import Follower, Tag
+from sapience_ros.nodes.attempt_port import AttemptPort
 from sapience_ros.nodes.base import SapienceNode
 from sapience_ros.nodes.checkpointer import Checkpointer
 from sapience_ros.nodes.claim_port import ClaimPort
@@ -27,6 +31,7 @@ from sapience_ros.nodes.schedule import silence_s
 from sapience_ros.nodes.sensor_port import listen_to_sensors
 from sapience_ros.nodes.switches import Switches
 from sapience_ros.nodes.teleop import TeleopRelay
+from sapience_ros.nodes.transform_port import HAS_TF, NO_TF, listen_to_transforms
 from sapience_ros.nodes.wire import Flag, Header
 from sapience_ros.runs.folder import new_manifest
 
@@ -43,7 +48,10 @@ class SensesNode(SapienceNode):
         self.resources.enter_context(self.folder.claimed())
         manifest = self.folder.keep_robot(self.options.robot, new_manifest(self.robot, self.options.seed))
         self.tick = self.first_tick = manifest.ticks
-        self.senses = Senses(self.robot, self.sizes)
+        self.senses = Senses(
+            self.robot, self.sizes, random=attempts_random(self.options.seed, self.tick).spawn(1)[0]
+        )
+        self.attempts = AttemptPort(self, self.senses)
         self.checkpointer = Checkpointer(self, manifest)
         self.switches = Switches(self)
         self.arming = Follower(self.run, at_start=self.options.armed, respawned=self.switches.respawned)
@@ -64,6 +72,11 @@ class SensesNode(SapienceNode):
         self.read("executed", self._on_executed)
         self.read("ready", self._on_ready)
         listen_to_sensors(self, self.robot.subscriptions(), self._on_sensor, self.senses.receive_transforms)
+        if GOAL_TYPE in self.robot.subscriptions().values() and HAS_TF:
+            for topic in {"/tf", self.robot_topic("tf")}:
+                listen_to_transforms(
+                    self, topic, lambda message: self.senses.frames.add(message, self._now_s())
+                )
         listen_for_reward(self, self.senses.give)
         self.create_service(Trigger, "save", self._on_save)
         if not self.options.lockstep:
@@ -92,9 +105,13 @@ class SensesNode(SapienceNode):
 
     def evidence(self, key: str) -> str:
         kind, _, name = key.partition(":")
+        if kind == "pause":
+            return f"; call {self.resolve_service_name('attempt/start')} to start all the same"
         if kind != "sensor" or not (reading := self.senses.readings.get(name)) or reading.problem:
             return super().evidence(key)
         topic = reading.sensor.heartbeat()
+        if reading.topics[topic] == TRANSFORMS_TYPE and not HAS_TF:
+            return f": {NO_TF}"
         return ": " + why_silent(self, self.robot_topic(topic), reading.topics[topic])
 
     def leave(self) -> None:
@@ -204,14 +221,15 @@ class SensesNode(SapienceNode):
 
     def _publish_tick(self, *, last: bool) -> None:
         start_s, now_s, reported = time.monotonic(), self._now_s(), self.executed.tick == self.tick - 1
-        observation = self.senses.observe(self.executed if reported else Executed(self.sizes), now_s)
+        self.attempts.before_tick(armed=self.arming.armed and reported and self.leaving_since_s == math.inf)
+        executed = self.executed if reported else Executed(self.sizes)
+        observation = self.senses.observe(executed, now_s, armed=self.arming.armed)
         observation.tick = self.tick
         if self.leaving_since_s < math.inf:  # this tick is out of step, and is only there to be saved
             observation.fault = observation.gap = True
         if self.teleop.problem:
             observation.fault = observation.gap = True
-        observation.armed = self.arming.armed
-        observation.learning = self.switches.allow_learning(observation)
+        observation.learning = self.switches.allow_learning(armed=self.arming.armed)
         if observation.armed:
             self._armed_tick = self.tick
         self.pulse.tick(now_s)
@@ -220,6 +238,7 @@ class SensesNode(SapienceNode):
             flags |= Flag.SAVE
         self.send("observation", observation, Header(self.tick, now_s, flags))
         self.record("observation", observation)
+        self.attempts.after_tick(observation)
         self.health.step(self.tick, time.monotonic() - start_s)
         self.health.missed += not reported
         for name, reading in self.senses.readings.items():

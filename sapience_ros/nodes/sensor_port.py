@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-import contextlib
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
-from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.subscription import Subscription
 
-from sapience_ros.body.sensors import Message
-from sapience_ros.brain.errors import SapienceError
+from sapience_ros.body.frames import TRANSFORMS_TYPE
+from sapience_ros.body.goal import GOAL_TYPE, LOCALISER_TYPE
+from sapience_ros.body.sensors import LaserScan, Message
 from sapience_ros.nodes.base import SapienceNode
-from sapience_ros.nodes.messages import message_class
-
-STATIC_TRANSFORMS = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+from sapience_ros.nodes.messages import LATCHED, message_class
+from sapience_ros.nodes.transform_port import listen_to_static, listen_to_transforms
 
 
 def listen_to_sensors(
@@ -24,7 +22,7 @@ def listen_to_sensors(
     on_message: Callable[[str, Message, str], None],
     on_transforms: Callable[[Message], None],
 ) -> None:
-    """Call back with each message's topic, content and publisher, and with the mounts of any lidars.
+    """Call back with each message's topic, content and publisher, and with any static transforms.
 
     The publisher is an opaque name, and is empty where rclpy does not tell it.
     """
@@ -36,9 +34,11 @@ def listen_to_sensors(
     informed = hasattr(Subscription, "CallbackType")  # Humble passes the message alone
     for topic, kind in topics.items():
         plain = partial(lambda topic, message: on_message(topic, message, ""), topic)
+        if kind == TRANSFORMS_TYPE:
+            listen_to_transforms(node, node.robot_topic(topic), plain)
+            continue
         node.listen(topic, kind, partial(with_publisher, topic) if informed else plain)
-    if "sensor_msgs/msg/LaserScan" in topics.values():
-        with contextlib.suppress(SapienceError):  # without tf2_msgs, the robot file gives the mount
-            kind = message_class("tf2_msgs/msg/TFMessage")
-            for topic in {"/tf_static", node.robot_topic("tf_static")}:
-                node.create_subscription(kind, topic, on_transforms, STATIC_TRANSFORMS)
+        if kind == LOCALISER_TYPE:  # AMCL latches its pose, and sends no other until the robot moves
+            node.create_subscription(message_class(kind), node.robot_topic(topic), plain, LATCHED)
+    if {LaserScan.message_type, TRANSFORMS_TYPE, GOAL_TYPE} & {*topics.values()}:
+        listen_to_static(node, on_transforms)

@@ -7,7 +7,6 @@ from functools import partial
 
 from std_srvs.srv import Trigger
 
-from sapience_ros.brain.signals import Observation
 from sapience_ros.nodes.base import SapienceNode
 
 
@@ -30,9 +29,9 @@ class Switches:
         node.create_service(Trigger, "freeze", partial(self._on_freeze, learning=False))
         node.create_service(Trigger, "unfreeze", partial(self._on_freeze, learning=True))
 
-    def allow_learning(self, observation: Observation) -> bool:
+    def allow_learning(self, *, armed: bool) -> bool:
         """Return whether the regions may learn from a tick. Waiting would fill the replay with nothing."""
-        return bool(self.learning and observation.armed)
+        return self.learning and armed
 
     def notices(self) -> dict[str, str]:
         """Return why nothing is learned, if the reason lies here."""

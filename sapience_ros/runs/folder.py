@@ -5,13 +5,14 @@ from __future__ import annotations
 import contextlib
 import itertools
 import json
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from sapience_ros.body.robot import Robot
-from sapience_ros.body.robot_file import find_robot, load_robot, robot_of
+from sapience_ros.body.robot_file import find_robot, load_robot, robot_of, with_model
 from sapience_ros.brain.anatomy import Anatomy
 from sapience_ros.brain.checkpoint.format import (
     FORMATS,
@@ -45,7 +46,9 @@ def new_manifest(robot: Robot, seed: int) -> Manifest:
         settings=robot.brain,
         actions=actions,
         reward=reward_text(terms),
-        robot=robot.model_dump(mode="json", exclude_unset=True, exclude={"brain", "simulator"}),
+        robot=robot.model_dump(
+            mode="json", by_alias=True, exclude_unset=True, exclude={"brain", "simulator"}
+        ),
     )
 
 
@@ -80,6 +83,7 @@ class RunFolder:
         self.path = Path(path).expanduser()
         self.robot_file = self.path / "trained_with.yaml"
         self.first_robot_file = self.path / "first_trained_with.yaml"
+        self.model_file = self.path / "model.txt"
         self.gym_file = self.path / "gym.txt"
         self.report = self.path / "report.html"
         self.journal = self.path / "journal"
@@ -192,7 +196,7 @@ class RunFolder:
         if conflict := (edit.conflict() if edit else "") or self._conflict(old, new, robot):
             raise SapienceError(f"the brain in {place} does not fit: {conflict}. Undo that, or {remedy}")
         terms = json.loads(f"[{old.reward}]")
-        reward = reward_text([term | {"of": edit.quantity(term["of"])} for term in terms] if edit else terms)
+        reward = reward_text([term | {"of": edit.formula(term["of"])} for term in terms] if edit else terms)
         if reward != new.reward and (old.robot or (reward and new.reward)):  # or else it is not known
             checkpoint = _without_rewards(checkpoint)
         task = {key: getattr(new, key) for key in ("settings", "reward", "robot", "actions", "observations")}
@@ -237,7 +241,19 @@ class RunFolder:
 
     def keep_robot(self, name: str, new: Manifest) -> Manifest:
         """Copy in the robot file for `eval` and `report`, if the brain here fits it. Return its manifest."""
-        return self._keep_task(self.robot_file, find_robot(name).read_bytes(), new)
+        manifest = self._keep_task(self.robot_file, find_robot(name).read_bytes(), new)
+        simulator = load_robot(name, as_record=True).simulator
+        if simulator and simulator.model:  # the copy's own path to it may now lead nowhere
+            with replacing(self.model_file) as file:
+                file.write(os.fsencode(simulator.model))
+        return manifest
+
+    def robot(self) -> Robot:
+        """Return the robot that was last run here."""
+        robot = load_robot(self.robot_file, as_record=True)
+        if robot.simulator and robot.simulator.model and self.model_file.exists():
+            return with_model(robot, Path(os.fsdecode(self.model_file.read_bytes().strip())))
+        return robot
 
     def keep_gym(self, name: str, new: Manifest) -> Manifest:
         """Note the Gymnasium task for `eval`, if the brain here fits it. Return its manifest."""

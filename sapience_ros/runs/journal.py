@@ -14,8 +14,9 @@ from pathlib import Path
 
 import numpy as np
 
+from sapience_ros.body.motors import action_rate
 from sapience_ros.brain.jit import Doubles
-from sapience_ros.brain.signals import Executed, Observation, Scalar, Signal, Source, fields
+from sapience_ros.brain.signals import Executed, Floats, Observation, Scalar, Signal, Source, fields
 
 BLOCK_TICKS = 100
 ATTEMPTS = "attempts"
@@ -34,6 +35,7 @@ class Journal:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.attempts: deque[Row] = deque(maxlen=100)
+        self._physical: Floats | None = None
         self._blocks: dict[str, list[Doubles]] = {}
         self._attempt = {"ticks": 0.0, "reward": 0.0}
 
@@ -46,8 +48,10 @@ class Journal:
         if isinstance(signal, Observation):
             self._note_attempt(signal)
         elif isinstance(signal, Executed):
-            names = [*names, *(source.name.lower() for source in Source)]
-            values = np.append(values, np.arange(len(Source)) == signal.source)
+            names = [*names, *(source.name.lower() for source in Source), "action_rate"]
+            before, self._physical = self._physical, signal.physical.copy()
+            rate = 0.0 if before is None else action_rate(before, signal.physical)
+            values = np.append(values, [*(np.arange(len(Source)) == signal.source), rate])
         block = self._blocks.setdefault(topic, [])
         block.append(values)
         if (signal.tick + 1) % BLOCK_TICKS == 0:

@@ -8,13 +8,15 @@ from __future__ import annotations
 
 import json
 import reprlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
+from sapience_ros.body.formula import renamed
 from sapience_ros.body.joints import JointState
-from sapience_ros.body.motors import Axis, Joints
+from sapience_ros.body.motors import Axis
+from sapience_ros.body.quantities import MOTORS
 from sapience_ros.body.robot import Robot
-from sapience_ros.body.sensors import Sensor
+from sapience_ros.body.sensors import Sensor, Transform
 
 
 def reward_text(terms: list[dict[str, Any]]) -> str:
@@ -38,9 +40,24 @@ class Edit:
         """Return what the new file calls a sensor or a channel of the old one."""
         sensor, dot, channel = old.partition(".")
         if sensor not in self._sensors:
-            return old
+            inputs = dict(zip(self.old.inputs, self.new.inputs, strict=False))
+            return (
+                inputs.get(sensor, sensor)
+                + dot
+                + (self._joints.get(channel, channel) if sensor == MOTORS else channel)
+            )
         name = self._sensors[sensor]
         return name + dot + self._channel(channel, self.new.sensors[name])
+
+    def formula(self, old: str) -> str:
+        """Return a formula of the old file in the new one's names."""
+        return renamed(old, self.quantity)
+
+    def alike_sensors(self) -> dict[str, str]:
+        """Return the new name of each sensor whose channels still mean the same."""
+        return {
+            a: b for a, b in self._sensors.items() if self._alike(self.old.sensors[a], self.new.sensors[b])
+        }
 
     def _conflicts(self) -> Iterator[str]:
         if self.old.rate_hz != self.new.rate_hz:
@@ -54,6 +71,12 @@ class Edit:
                 yield f"sensors.{name} was {_sensor_text(old)}, and is now {_sensor_text(new)}"
         if [self._sensors.get(name) for name in before] != list(now):
             yield f"the sensors were, in order, {_listed(before)}, and are now {_listed(now)}"
+        targets = [", ".join(robot.attempts.target) or "nothing" for robot in (self.old, self.new)]
+        if targets[0] != targets[1]:
+            yield f"attempts.target had {targets[0]}, and now has {targets[1]}"
+        if _spelling(self.old.inputs, self.formula) != _spelling(self.new.inputs, str):
+            was, are = ("; ".join(robot.inputs.values()) or "none" for robot in (self.old, self.new))
+            yield f"the inputs were {was}, and are now {are}"
         yield from self._motor_conflicts()
 
     def _motor_conflicts(self) -> Iterator[str]:
@@ -104,6 +127,8 @@ class Edit:
     def _alike(self, old: Sensor, new: Sensor) -> bool:
         if type(old) is not type(new) or old.shape() != new.shape():
             return False
+        if isinstance(old, Transform) and isinstance(new, Transform) and old.frames() != new.frames():
+            return False
         if old.shape().kind in ("ring", "image"):  # their channels are only numbered
             return True
         return [self._channel(channel, new) for channel in old.channels()] == new.channels()
@@ -120,8 +145,11 @@ def _seen(robot: Robot) -> dict[str, Sensor]:
 
 
 def _learned(robot: Robot) -> dict[str, Axis]:
-    names = robot.motors.joints if isinstance(robot.motors, Joints) else ("linear", "angular")
-    return {name: axis for name, axis in zip(names, robot.motors.axes(), strict=True) if axis.min < axis.max}
+    return {name: axis for name, axis in robot.motors.named_axes().items() if axis.min < axis.max}
+
+
+def _spelling(formulas: dict[str, str], rename: Callable[[str], str]) -> list[str]:
+    return ["".join(rename(text).split()) for text in formulas.values()]
 
 
 def _read_joints(robot: Robot) -> list[str]:
@@ -140,10 +168,13 @@ def _sensor_text(sensor: Sensor) -> str:
     shape, brief = sensor.shape(), reprlib.Repr()
     brief.maxlist, brief.maxstring = 24, 80
     channels = brief.repr(sensor.channels()) if shape.kind == "vector" else " x ".join(map(str, shape.shape))
-    return f"{getattr(sensor, 'type', '')} {channels}"
+    frames = " from {} to {}".format(*sensor.frames()) if isinstance(sensor, Transform) else ""
+    return f"{getattr(sensor, 'type', '')} {channels}{frames}"
 
 
 def _levels_text(axis: Axis, controlled: str) -> str:
     if law := axis.feedback:
         return f"targets of {law.lowest + 0} to {law.highest + 0} for {controlled}"
+    if (home := getattr(axis, "home", None)) is not None:
+        return f"targets of {axis.min + 0} to {axis.max + 0} around {home + 0}"
     return f"commands of {axis.min + 0} to {axis.max + 0}"

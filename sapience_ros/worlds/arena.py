@@ -92,7 +92,7 @@ class Arena(World):
     def readings(self) -> dict[str, Message]:
         x, y, yaw = self.pose.tolist()
         facing = Record(x=0.0, y=0.0, z=math.sin(yaw / 2), w=math.cos(yaw / 2))
-        forward, turning = self.speeds.tolist()
+        forward, turning, sideways, *_ = *self.speeds.tolist(), 0.0
         return {
             "scan": Record(
                 header=Record(frame_id="base_link"),
@@ -111,7 +111,7 @@ class Arena(World):
                 header=Record(frame_id="odom"),
                 child_frame_id="base_link",
                 pose=Record(pose=Record(position=Record(x=x, y=y), orientation=facing)),
-                twist=Record(twist=Record(linear=Record(x=forward), angular=Record(z=turning))),
+                twist=Record(twist=Record(linear=Record(x=forward, y=sideways), angular=Record(z=turning))),
             ),
             "bumper": Record(data=self.contact),
         }

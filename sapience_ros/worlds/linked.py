@@ -12,6 +12,7 @@ from sapience_ros.body.motors import Scale
 from sapience_ros.body.sensors import Message
 from sapience_ros.body.simulator import LinkSettings
 from sapience_ros.brain.jit import Doubles
+from sapience_ros.brain.signals import Observation
 from sapience_ros.worlds.links import Link, quantise
 from sapience_ros.worlds.world import World
 
@@ -28,19 +29,31 @@ class Linked:
         self._commands: Link[Doubles] = Link(self.settings.commands, random)
         self._readings: Link[dict[str, Message]] = Link(self.settings.readings, random)
         self._peaks: dict[str, float] = {}
-        self._acting: Doubles = np.zeros_like(self.scale.low)
+        # What the motors do until a command comes: nothing, which for a target is to keep the last.
+        self.idle: Doubles = np.full_like(
+            self.scale.low, np.nan if world.robot.motors.takes_positions() else 0
+        )
+        self._acting = self.idle
         self._heard: dict[str, Message] = {}
         self._now_s = 0.0
+        self._new = True  # whether nothing has moved since the attempt was set up
 
     def next_attempt(self) -> None:
         """Set up the next attempt, with nothing on its way."""
         self.world.next_attempt()
+        self._new = True
         self._commands.clear()
         self._readings.clear()
-        self._acting, self._heard = np.zeros_like(self._acting), {}
+        self._acting, self._heard = self.idle, {}
+
+    def holds(self, observation: Observation) -> bool:
+        """Whether the robot is kept at its start, as a person would hold it, since its attempt is to come."""
+        waits = observation.ends_episode or not observation.armed
+        return self.world.robot.pauses() and self.settings.teleport and self._new and waits
 
     def advance(self, command: Doubles, seconds: float) -> None:
         """Send a command, and let time pass. A stop is exact at any number of bits."""
+        self._new = False
         if self.settings.commands == LinkSettings():
             self.world.advance(command, seconds)
             self._now_s += seconds

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-import numpy as np
-
+from sapience_ros.body.attempts import attempts_random
 from sapience_ros.body.reflex import Reflex
 from sapience_ros.body.robot import Robot
 from sapience_ros.body.senses import Senses
@@ -17,6 +16,7 @@ from sapience_ros.worlds.gazebo.client import find_gazebo
 from sapience_ros.worlds.gazebo.worlds import GAZEBO_WORLDS
 from sapience_ros.worlds.line_follower import LineFollower
 from sapience_ros.worlds.linked import Linked
+from sapience_ros.worlds.mujoco.world import MujocoWorld
 from sapience_ros.worlds.pendulum import Pendulum
 from sapience_ros.worlds.reacher import Reacher
 from sapience_ros.worlds.world import World
@@ -26,6 +26,7 @@ WORLDS: dict[str, type[World]] = {
     "reacher": Reacher,
     "line_follower": LineFollower,
     "pendulum": Pendulum,
+    "mujoco": MujocoWorld,
 }
 
 
@@ -37,14 +38,7 @@ def world_class(robot: Robot, *, gazebo: bool = False) -> type[World]:
     if gazebo and name not in GAZEBO_WORLDS:
         raise SapienceError(f"simulator: Gazebo plays {' and '.join(GAZEBO_WORLDS)}, and not {name}")
     kind = (GAZEBO_WORLDS if gazebo else WORLDS)[name]
-    for topic, message_type in robot.subscriptions().items():
-        if kind.publishes.get(topic.lstrip("/")) != message_type:
-            raise SapienceError(
-                f"sensors: the {name} simulator has no {message_type} on {topic}; "
-                f"it publishes {', '.join(kind.publishes)}"
-            )
-    if getattr(robot.motors, "command", robot.motors.type) != kind.takes:
-        raise SapienceError(f"motors: the {name} simulator takes {kind.takes} commands")
+    kind.require_fit(robot, name)
     if gazebo:
         find_gazebo()
     return kind
@@ -58,7 +52,7 @@ def build_world(
     Its attempts depend on the `tick` that the brain starts from, so a resumed run meets new ones.
     `fresh` attempts come from a random stream that training never uses.
     """
-    return world_class(robot, gazebo=gazebo)(robot, np.random.default_rng([seed, tick, fresh]))
+    return world_class(robot, gazebo=gazebo)(robot, attempts_random(seed, tick, fresh=fresh))
 
 
 class Simulation:
@@ -67,7 +61,7 @@ class Simulation:
     def __init__(self, robot: Robot, sizes: Sizes, world: World) -> None:
         self.robot = robot
         self.world, self.linked = world, Linked(world)
-        self.senses = Senses(robot, sizes)
+        self.senses = Senses(robot, sizes, random=world.random.spawn(1)[0])
         self.reflex = Reflex(robot, sizes)
         self.executed = Executed(sizes)
         self._topics = {topic: topic.lstrip("/") for topic in robot.subscriptions()}
@@ -79,6 +73,8 @@ class Simulation:
         self._read(self._now_s)
         for topic, name in self._topics.items():
             self.senses.receive(topic, self.readings[name], self._now_s)
+        if self.senses.pause:
+            self.senses.pause.play_the_helpers()
         return self.senses.observe(self.executed, self._now_s)
 
     def act(self, observation: Observation, bids: Mapping[Source, MotorCommand]) -> None:
@@ -86,13 +82,16 @@ class Simulation:
         self.executed = self.reflex.act(observation, bids, self._now_s)
         if observation.ends_episode:
             self.linked.next_attempt()
-        else:
+        elif not self.linked.holds(observation):
             parts = self.linked.settings.readings_per_tick
             for part in range(parts):
                 if part:
                     self._read(now_s := self._now_s + part / parts / self.robot.rate_hz)
                     self.reflex.react(now_s)
-                self.linked.advance(self.reflex.command, 1 / parts / self.robot.rate_hz)
+                values = self.reflex.values()
+                self.linked.advance(
+                    self.linked.idle if values is None else values, 1 / parts / self.robot.rate_hz
+                )
         self._now_s += 1 / self.robot.rate_hz
 
     def _read(self, now_s: float) -> None:

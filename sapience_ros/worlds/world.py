@@ -11,6 +11,7 @@ import numpy as np
 from sapience_ros.body.mount import CENTRED, Mount
 from sapience_ros.body.robot import Robot
 from sapience_ros.body.sensors import LaserScan, Message
+from sapience_ros.brain.errors import SapienceError
 from sapience_ros.brain.jit import Doubles
 
 
@@ -27,6 +28,25 @@ class World(ABC):
         self.random, self.noise = random, np.random.default_rng(random.integers(2**63))
         self.robot = robot
         self.reset()
+
+    @classmethod
+    def require_fit(cls, robot: Robot, name: str) -> None:
+        """Raise unless this kind of world, of some name, has a robot's sensors and motors."""
+        for topic, message_type in robot.subscriptions().items():
+            if cls.publishes.get(topic.lstrip("/")) != message_type:
+                raise SapienceError(
+                    f"sensors: the {name} simulator has no {message_type} on {topic}; "
+                    f"it publishes {', '.join(cls.publishes)}"
+                )
+        if getattr(robot.motors, "command", robot.motors.type) != cls.takes:
+            raise SapienceError(f"motors: the {name} simulator takes {cls.takes} commands")
+
+    def show(self) -> None:
+        """Open a window on the world."""
+        raise SapienceError("only MuJoCo and Gazebo have a window")
+
+    def close(self) -> None:  # noqa: B027
+        """Close any window."""
 
     @cached_property
     def mount(self) -> Mount:
@@ -46,7 +66,7 @@ class World(ABC):
 
     @abstractmethod
     def advance(self, command: Doubles, seconds: float) -> None:
-        """Move under a command."""
+        """Move under a command. A position that is NaN keeps the last one."""
 
     @abstractmethod
     def readings(self) -> dict[str, Message]:
@@ -58,8 +78,10 @@ class World(ABC):
 
 
 def drive(pose: Doubles, command: Doubles, seconds: float) -> Doubles:
-    """Return the pose (x, y, yaw) of a wheeled base after an arc at a forward and a turning speed."""
-    turn = command[1] * seconds
-    chord = command[0] * seconds * np.sinc(turn / (2 * np.pi))
+    """Return the pose (x, y, yaw) of a wheeled base after an arc at a `Twist`'s speeds."""
+    turn, speed = command[1] * seconds, command[0]
     heading = pose[2] + turn / 2
+    if len(command) > 2:
+        speed, heading = np.hypot(speed, command[2]), heading + np.arctan2(command[2], speed)
+    chord = speed * seconds * np.sinc(turn / (2 * np.pi))
     return np.array([pose[0] + chord * np.cos(heading), pose[1] + chord * np.sin(heading), pose[2] + turn])

@@ -33,6 +33,9 @@ class Body:
             self.hear(topic, message)
         self.seen = self.senses.observe(self.executed, self.now_s)
         self.seen.armed = armed
+        return self.act(levels)
+
+    def act(self, levels):
         bid = MotorCommand(self.sizes, active=True, levels=levels)
         self.executed = self.reflex.act(self.seen, {Source.DELIBERATE: bid}, self.now_s)
         message = self.reflex.message()

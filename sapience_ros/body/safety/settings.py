@@ -31,7 +31,7 @@ class StopZone(Strict):
         None,
         gt=0,
         description="How hard the base surely brakes, in m/s². "
-        f"By default {DEFAULT_BRAKING:g}, or `motors.linear.acceleration` if that is less.",
+        f"By default {DEFAULT_BRAKING:g}, or the base's own `acceleration` if that is less.",
     )
     turn_unseen: bool = Field(False, description="Let corners swing where the lidar's field of view ends.")
     lidar_x_m: float = Field(0.0, description="If not 0, it replaces the `x_m` of the mount that TF gives.")

@@ -6,7 +6,8 @@ import math
 
 import numpy as np
 
-from sapience_ros.body.motors import Joints, Scale
+from sapience_ros.body.joints import SLACK
+from sapience_ros.body.motors import LARGEST, Joints, Scale
 from sapience_ros.body.readings import Reading
 from sapience_ros.body.safety.guard import Guard
 from sapience_ros.body.tracking import Tracking
@@ -17,6 +18,7 @@ SETTLE_S = 0.25
 HOLD_S = 1.0
 ASTRAY = 0.25  # rad or m beyond the lead: more than a joint sags
 ANSWER_SHARE = 0.25
+APPROACH_SPEED = 0.5  # rad/s or m/s, for a target that starts outside its range around home
 
 
 class JointGuard(Guard):
@@ -129,3 +131,31 @@ class JointGuard(Guard):
             f"the joint {list(self.motors.joints)[index]!r} is {errors[index]:.1f} from its last target; "
             "disarm and arm again to start from where it is"
         )
+
+
+class HomeGuard(JointGuard):
+    """For joints with a home. It turns an offset into the target's speed, which has all the usual limits."""
+
+    def __init__(self, name: str, reading: Reading, motors: Joints, offsets: Scale, period_s: float) -> None:
+        as_speeds = {
+            joint: motors.joints[joint].model_copy(update={"min": -top, "max": top, "acceleration": LARGEST})
+            for joint, top in motors.top_speeds().items()
+        }
+        super().__init__(
+            name, reading, motors, Scale(motors.model_copy(update={"joints": as_speeds})), period_s
+        )
+        self.homes, self._offsets = np.asarray(motors.homes()), offsets
+
+    @property
+    def offsets(self) -> Doubles:
+        """How far the target, or else the pose, is from home."""
+        return np.asarray(
+            np.nan_to_num((self.positions if self.target is None else self.target) - self.homes)
+        )
+
+    def speeds_toward(self, wanted: Doubles) -> Doubles:
+        """Return the speeds that take the target toward some offsets. From afar, it comes slowly."""
+        offsets, top = self.offsets, self.scale.top
+        if (np.abs(offsets - offsets.clip(self._offsets.low, self._offsets.high)) > SLACK).any():
+            wanted, top = np.zeros_like(wanted), np.minimum(top, APPROACH_SPEED)
+        return np.asarray(((wanted - offsets) / self.period_s).clip(-top, top))

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import cmath
 import math
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from sapience_ros.body.motors import Scale
+from sapience_ros.body.motors import Scale, Twist
 from sapience_ros.body.readings import Reading
 from sapience_ros.body.safety.footprint import Footprint
 from sapience_ros.body.safety.guard import Guard
@@ -19,6 +20,7 @@ from sapience_ros.brain.jit import Doubles
 SAFETY_FACTOR = 1.5  # on the way to a standstill, for the driver's own delay and a slippery floor
 SWEEP_STEP_M, MOST_SWEEP_STEPS = 0.02, 64
 RIM_STEPS = 32
+DIRECTIONS = 72
 INSTANT_S = 1e-4
 UNSEEN_RAD = math.radians(7.5)  # a direction is unseen if no ray this near to it says anything
 COARSEST_STEP_RAD = math.radians(45)
@@ -34,50 +36,68 @@ class Ground(NamedTuple):
     far: Points  # and these must also lie in the field of view
 
 
-@lru_cache(maxsize=32)
-def _ground(footprint: Footprint, lidar: complex, axis: int, sign: int) -> Ground:
-    outline = footprint.outline
-    near = outline * np.exp(1j * sign * SWING_RAD) if axis else outline + sign * EDGE_M
+def _velocity(command: Doubles) -> complex:
+    return complex(command[0], command[2] if len(command) > 2 else 0)
+
+
+def _direction(velocity: complex) -> complex:
+    """Return the nearest of a few directions, so that their ground can be kept."""
+    if not velocity.imag:
+        return math.copysign(1, velocity.real)
+    return cmath.rect(1, round(cmath.phase(velocity) / math.tau * DIRECTIONS) * math.tau / DIRECTIONS)
+
+
+@lru_cache(maxsize=4 * DIRECTIONS)
+def _ground(footprint: Footprint, lidar: complex, turns: bool, way: complex) -> Ground:
+    """`way` is the sign of a turn, or else the direction of travel."""
+    outline, along = footprint.outline, footprint.outline / way
+    near = outline * np.exp(1j * way * SWING_RAD) if turns else outline + way * EDGE_M
     near = near[footprint.distances(near) > 1e-6]
-    far = near if axis else sign * ((sign * outline.real).max() + CORRIDOR_M) + 1j * outline.imag
+    far = near if turns else way * (along.real.max() + CORRIDOR_M + 1j * along.imag)
     return Ground(*(np.exp(1j * np.angle(places - lidar)) for places in (np.append(near, far), far)))
 
 
 class ZoneGuard(Guard):
-    """Judges a command, which is a forward and a turning speed, by the newest scan."""
+    """Judges a command, which is a forward, a turning and perhaps a sideways speed, by the newest scan."""
 
-    def __init__(self, reading: Reading, zone: StopZone, scale: Scale, period_s: float) -> None:
+    def __init__(self, reading: Reading, zone: StopZone, base: Twist, period_s: float) -> None:
         super().__init__(zone.sensor, reading)
-        self.zone, self.scale, self.period_s = zone, scale, period_s
+        self.zone, self.base, self.period_s = zone, base, period_s
+        self.scale = scale = Scale(base)
+        self._travelling = [0, 2] if base.sideways else [0]  # the axes that move its centre
         self.footprint = zone.shape()
         self.reach_m = self.footprint.reach_m
-        braking = zone.braking or min(DEFAULT_BRAKING, scale.acceleration[0] or math.inf)
+        braking = zone.braking or min([DEFAULT_BRAKING, *filter(None, scale.acceleration[self._travelling])])
         self._braking = braking, min(braking / self.reach_m, scale.acceleration[1] or math.inf)
 
     def unseen(self, command: Doubles, now_s: float) -> list[int]:
         """Return the axes on which a command would take the base onto ground that the lidar does not see."""
         scan: Scan = self.reading.memory["scan"]
-        way_m = abs(command[0]) * self._stopping_s(command, now_s)
-        axes = [0] if command[0] and self.reach_m + abs(scan.beams.origin) + way_m > scan.most else []
+        velocity = _velocity(command)
+        way_m = abs(velocity) * self._stopping_s(command, now_s)
+        too_fast = velocity and self.reach_m + abs(scan.beams.origin) + way_m > scan.most
+        axes = [*self._travelling] if too_fast else []
         unknown, angle = (
             np.isnan(scan.ranges),
             max(UNSEEN_RAD, 0.75 * min(scan.beams.step, COARSEST_STEP_RAD)),
         )
         if not unknown.any() and scan.beams.step < angle > math.tau - scan.beams.step * unknown.size:
             return axes
-        for axis in {*np.flatnonzero(command).tolist()} - {*axes}:
-            near, far = _ground(self.footprint, scan.beams.origin, axis, 1 if command[axis] > 0 else -1)
+        for turns, speed in ((False, 0 if too_fast else velocity), (True, complex(command[1]))):
+            if not speed:
+                continue
+            near, far = _ground(self.footprint, scan.beams.origin, turns, _direction(speed))
             dark = within(near, scan.beams.rays[unknown], angle) & ~within(
                 near, scan.beams.rays[~unknown], angle
             )
-            in_view = (axis and self.zone.turn_unseen) or within(far, scan.beams.rays, angle).all()
+            in_view = (turns and self.zone.turn_unseen) or within(far, scan.beams.rays, angle).all()
             if dark.any() or not in_view:
-                axes.append(axis)
+                axes += [1] if turns else self._travelling
         return axes
 
     def blocks(self, command: Doubles, now_s: float) -> bool:
         """Whether a command closes on something within the margin, or could not stop short of something."""
-        speed, turning = command.tolist()
+        speed, turning = _velocity(command), float(command[1])
         seconds = self._stopping_s(command, now_s)
         points = self._points(max(self.zone.margin_m, abs(speed) * seconds))
         if not points.size or not (speed or turning):
@@ -106,19 +126,25 @@ class ZoneGuard(Guard):
         away = float(np.angle(-near.sum()))
         ahead = min(RECOVERY_SPEED_SHARE * self.scale.highest[0], FASTEST_RECOVERY)
         back = max(RECOVERY_SPEED_SHARE * self.scale.lowest[0], -FASTEST_RECOVERY)
+        ways: list[tuple[float, ...]]
         if abs(away) <= math.pi / 2:
             ways = [(ahead, 2 * away), (0, 2 * away), (ahead, 0)]
         else:
             ways = [(0, 2 * away), (back, 0), (0, -2 * away)]
+        if self.base.turning_radius_m:  # it cannot turn on the spot, so it swings its nose away as it backs
+            ways = [*(way for way in ways if way[0] > 0), (back, 2 * away), (back, 0), (ahead, 2 * away)]
+        elif self.base.sideways:
+            slide = cmath.rect(min(RECOVERY_SPEED_SHARE * self.base.sideways.top, FASTEST_RECOVERY), away)
+            ways = [(slide.real, 0, slide.imag), *((*way, 0) for way in ways)]
         for way in ways:
-            command: Doubles = np.clip(way, self.scale.lowest, self.scale.highest)
+            command = self.base.steerable(np.clip(way, self.scale.lowest, self.scale.highest))
             if command.any() and not self.unseen(command, now_s) and not self.blocks(command, now_s):
                 return command
         return None
 
     def _stopping_s(self, command: Doubles, now_s: float) -> float:
         """Return the time at a command's speed that covers the way from the scan to a standstill."""
-        speed, turning = command.tolist()
+        speed, turning = _velocity(command), float(command[1])
         braking_s = max(abs(speed) / self._braking[0], abs(turning) / self._braking[1])
         age_s = round(max(self.reading.age_s(now_s), 0), 3)
         return float(SAFETY_FACTOR * (age_s + self.period_s + braking_s / 2))

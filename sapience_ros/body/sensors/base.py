@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 from numpy.typing import ArrayLike
 from pydantic import Field
 
-from sapience_ros.body.mount import Transforms
+from sapience_ros.body.frames import Transforms, stamp_s
 from sapience_ros.body.names import Topic
 from sapience_ros.brain.shapes import SensorShape, Strict
 
@@ -32,7 +32,8 @@ class Memory(dict[str, Any]):
         super().__init__()
         self.now_s = 0.0  # when the message came
         self.publisher = ""  # who sent it, where that is known
-        self.transforms = Transforms()
+        self.transforms = Transforms()  # for mounts, which `senses` and `reflex` must agree on
+        self.frames = Transforms()  # with those that change too
         self.stated_mount: dict[str, float] = {}  # parts of a lidar's mount that the stop zone states
         self.top_speeds: dict[str, float] = {}  # by joint, or for a base `linear` and `angular`
         self.between_attempts = False  # when a simulator or a person may put the robot anywhere
@@ -84,6 +85,10 @@ class Sensor(Strict):
         """Return the topic that must keep arriving."""
         return self.topic
 
+    def stamp_s(self, message: Message, memory: Memory) -> float:
+        """Return the time of the values that a message on the heartbeat's topic has just given, or 0."""
+        return stamp_s(message)
+
     def parts(self) -> list[str]:
         """Return the groups of channels that may arrive apart, and so have an age each."""
         return [""]
@@ -94,9 +99,3 @@ class Sensor(Strict):
 
     def end_attempt(self, memory: Memory, *, succeeded: bool) -> None:
         """Forget whatever belonged to the attempt that is over."""
-
-
-def stamp_s(message: Message) -> float:
-    """Return the time in a message's header, or 0 if it has none."""
-    stamp = getattr(getattr(message, "header", None), "stamp", None)
-    return float(stamp.sec + stamp.nanosec * 1e-9) if stamp else 0.0

@@ -9,7 +9,8 @@ from typing import Literal, NamedTuple
 from numpy.typing import ArrayLike
 from pydantic import Field
 
-from sapience_ros.body.sensors.base import Memory, Message, Sensor, SensorFaultError, stamp_s
+from sapience_ros.body.frames import stamp_s
+from sapience_ros.body.sensors.base import Memory, Message, Sensor, SensorFaultError
 
 SLACK = {"linear": 0.05, "angular": 0.3}  # m and rad, for noise
 SPEED_FACTOR = 1.5
@@ -20,6 +21,11 @@ DOUBTFUL_JUMP_M = 0.5
 def yaw_of(q: Message) -> float:
     """Return the heading of a quaternion."""
     return math.atan2(2 * (q.w * q.z + q.x * q.y), 1 - 2 * (q.y * q.y + q.z * q.z))
+
+
+def sideways_speed(twist: Message) -> float:
+    """Return a twist's speed to the left. Like any field of a message, it is 0 if it was left out."""
+    return float(getattr(twist.linear, "y", 0.0))
 
 
 class Pose(NamedTuple):
@@ -56,9 +62,10 @@ def follow_pose(odometry: Message, memory: Memory) -> Pose:
     if last := memory.get("pose"):
         seconds = max(pose.came_s - last.came_s, min(pose.stamp_s - last.stamp_s, 1.0))
         moved, turned = abs(place - last.place), abs(math.remainder(yaw - last.yaw, math.tau))
-        if not moved and not turned and (twist.linear.x or twist.angular.z):  # a repeat: time runs on
+        speed = math.hypot(twist.linear.x, sideways_speed(twist))
+        if not moved and not turned and (speed or twist.angular.z):  # a repeat: time runs on
             pose = pose._replace(came_s=max(last.came_s, pose.came_s - 1.0))
-        elif moved > within_reach(memory, "linear", seconds, twist.linear.x) or turned > within_reach(
+        elif moved > within_reach(memory, "linear", seconds, speed) or turned > within_reach(
             memory, "angular", seconds, twist.angular.z
         ):
             memory.jump(f"the odometry jumped by {moved:.2f} m and {turned:.2f} rad")
@@ -75,12 +82,19 @@ class Odometry(Sensor):
 
     type: Literal["odometry"]
     pose: bool = Field(False, description="Also give x, y and the heading's cosine and sine.")
+    all_speeds: bool = Field(
+        False, description="Also give the speeds along y and z, and about x and y, as a legged robot needs."
+    )
 
     def channels(self) -> list[str]:
-        return ["linear", "angular", *(("x", "y", "cos", "sin") if self.pose else ())]
+        others = ("sideways", "upward", "rolling", "pitching") if self.all_speeds else ()
+        return ["linear", "angular", *others, *(("x", "y", "cos", "sin") if self.pose else ())]
 
     def decode(self, topic: str, message: Message, memory: Memory) -> ArrayLike:
-        speeds = [message.twist.twist.linear.x, message.twist.twist.angular.z]
+        linear, angular = message.twist.twist.linear, message.twist.twist.angular
+        speeds = [linear.x, angular.z]
+        if self.all_speeds:
+            speeds += [linear.y, linear.z, angular.x, angular.y]
         if not self.pose:
             return speeds
         pose = follow_pose(message, memory)

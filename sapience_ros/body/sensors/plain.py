@@ -9,8 +9,9 @@ from typing import Any, Literal
 from numpy.typing import ArrayLike
 from pydantic import Field
 
+from sapience_ros.body.frames import roll_and_pitch, rotation_matrix
 from sapience_ros.body.names import FieldPath, MessageType
-from sapience_ros.body.sensors.base import Memory, Message, Sensor
+from sapience_ros.body.sensors.base import Memory, Message, Sensor, SensorFaultError
 
 
 class Imu(Sensor):
@@ -20,17 +21,28 @@ class Imu(Sensor):
     may_be_partial = True
 
     type: Literal["imu"]
+    acceleration: bool = Field(True, description="Give the accelerations. On legs they are mostly jolts.")
+    orientation: bool = Field(
+        False, description="Also give the direction of gravity in its frame, and its roll and pitch (rad)."
+    )
 
     def channels(self) -> list[str]:
-        return [f"{kind}.{axis}" for kind in ("turn", "acceleration") for axis in "xyz"]
+        kinds = ["turn", *["acceleration"] * self.acceleration, *["gravity"] * self.orientation]
+        return [f"{kind}.{axis}" for kind in kinds for axis in "xyz"] + ["roll", "pitch"] * self.orientation
 
     def decode(self, topic: str, message: Message, memory: Memory) -> ArrayLike:
         parts = (
             (message.angular_velocity, message.angular_velocity_covariance),
             (message.linear_acceleration, message.linear_acceleration_covariance),
-        )
+        )[: 1 + self.acceleration]
         # A covariance that starts with -1 means that the device does not measure that part.
-        return [math.nan if spread[0] == -1 else getattr(v, axis) for v, spread in parts for axis in "xyz"]
+        values = [math.nan if spread[0] == -1 else getattr(v, axis) for v, spread in parts for axis in "xyz"]
+        if not self.orientation:
+            return values
+        rotation = None if message.orientation_covariance[0] == -1 else rotation_matrix(message.orientation)
+        if rotation is None:
+            raise SensorFaultError("it gives no orientation; run a filter such as imu_filter_madgwick")
+        return [*values, *-rotation[2], *roll_and_pitch(rotation)]
 
 
 class Fields(Sensor):

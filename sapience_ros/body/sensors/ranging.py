@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import Field
 
-from sapience_ros.body.mount import CENTRED, Mount, is_base
+from sapience_ros.body.frames import is_base
+from sapience_ros.body.mount import CENTRED, Mount, mount_of
 from sapience_ros.body.sensors.base import Memory, Message, Sensor
 from sapience_ros.body.sensors.scan import distances, read_scan
 from sapience_ros.brain.shapes import SensorShape
@@ -47,7 +48,7 @@ class LaserScan(Sensor):
 
     def _mount(self, frame: str, memory: Memory) -> Mount:
         """Return the file's mount, or else TF's, or else the base's centre."""
-        seen = None if is_base(frame) else memory.transforms.mount(frame)
+        seen = None if is_base(frame) else mount_of(frame, memory.transforms)
         mount = self.mount or seen or CENTRED
         if memory.stated_mount:
             mount = mount.model_copy(update=memory.stated_mount)

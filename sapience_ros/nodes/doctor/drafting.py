@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import io
 import math
 from collections.abc import Iterator
 from typing import Any
 
 from pydantic import ValidationError
-from ruamel.yaml import YAML
 
 from sapience_ros.body.image import COMPRESSED_TYPE
 from sapience_ros.body.robot import Robot
+from sapience_ros.body.yaml_text import dump
 from sapience_ros.brain.errors import SapienceError, explain
 from sapience_ros.nodes.doctor.description import DescribedJoint, described_joints
 from sapience_ros.nodes.doctor.motor_checks import motor_problems, reward_problems
@@ -82,11 +81,8 @@ def drafted(survey: Survey) -> str:
     lidars = [name for name, sensor in sensors.items() if sensor["type"] == "laser_scan"]
     if robot["motors"]["type"] == "twist" and lidars:
         robot["safety"] = {"stop_zone": {"sensor": lidars[0], "radius_m": 0.25, "margin_m": 0.1}}
-    writer, text = YAML(typ="safe", pure=True), io.StringIO()
-    writer.representer.sort_base_mapping_type_on_output = False
-    writer.dump(robot, text)
     lacks = "".join(f"# - {' '.join(lack.split())}\n" for lack in _lacks(robot, survey))
-    return PREFACE + lacks + text.getvalue().rstrip()
+    return PREFACE + lacks + dump(robot)
 
 
 def _topics(survey: Survey, ends: dict[str, list[End]], kind: str) -> list[str]:
@@ -128,18 +124,19 @@ def _motors(survey: Survey, sensors: dict[str, Section], described: dict[str, De
     command = next((min(clue) for clue in clues if len(clue) == 1 and clue <= set(COMMANDS)), UNKNOWN)
     if motors["message"] == "trajectory":
         command = "position"
-    joints = {name: _limits(described.get(name), command) for name in names}
+    joints = {name: joint_limits(described.get(name), command, GENTLE) for name in names}
     return motors | {"command": command, "state": state, "joints": joints}
 
 
-def _limits(facts: DescribedJoint | None, command: str) -> Section:
+def joint_limits(facts: DescribedJoint | None, command: str, top: float) -> Section:
+    """Return a joint's keys: its travel, and its own limit on the command if that is under `top`."""
     if facts is None:
-        return {"min": -GENTLE, "max": GENTLE}
+        return {"min": -top, "max": top}
     least, most = facts.ranges["effort" if command == "effort" else "velocity"]
     travel = zip(("lower", "upper"), facts.ranges["position"], strict=True)
     return {
-        "min": max(least, -GENTLE),
-        "max": min(most, GENTLE),
+        "min": max(least, -top),
+        "max": min(most, top),
         **{k: v for k, v in travel if math.isfinite(v)},
     }
 

@@ -6,10 +6,13 @@ from collections.abc import Iterator
 
 from rclpy.node import Node
 
+from sapience_ros.body.frames import TRANSFORMS_TYPE
+from sapience_ros.body.goal import GOAL_TYPE
 from sapience_ros.body.names import checked_namespace
 from sapience_ros.body.robot import Robot
 from sapience_ros.body.sensors import Sensor, stamp_s
 from sapience_ros.nodes import health
+from sapience_ros.nodes.attempt_port import RESET_TYPES
 from sapience_ros.nodes.doctor.clock_checks import clock_finding
 from sapience_ros.nodes.doctor.drafting import command_topic, drafted, sensor_topics
 from sapience_ros.nodes.doctor.listening import overhear, surveyor
@@ -17,6 +20,7 @@ from sapience_ros.nodes.doctor.motor_checks import motor_problems, reward_proble
 from sapience_ros.nodes.doctor.sensor_checks import sensor_problems
 from sapience_ros.nodes.doctor.survey import CLOCK, Finding, Survey
 from sapience_ros.nodes.inspection import CLOCKS_AGREE_S, command_problems, why_silent
+from sapience_ros.nodes.transform_port import HAS_TF
 
 
 def draft(namespace: str) -> str:
@@ -32,12 +36,17 @@ def examine(robot: Robot, namespace: str, *, sim_time: bool) -> list[Finding]:
     survey = Survey(namespace, sim_time)
     topics = {survey.name(topic): kind for topic, kind in robot.subscriptions().items()}
     topics |= {CLOCK: "rosgraph_msgs/msg/Clock", health.TOPIC: "diagnostic_msgs/msg/DiagnosticArray"}
-    commands = survey.name(robot.motors.topic)
+    if HAS_TF and GOAL_TYPE in topics.values():
+        topics |= dict.fromkeys(("/tf", survey.name("tf")), TRANSFORMS_TYPE)
+    commands = {survey.name(motors.topic): motors.message_type() for motors, _ in robot.motors.controllers()}
     with surveyor(survey) as node:
-        overhear(node, survey, topics, commands)
+        overhear(node, survey, topics, *commands)
         arrivals = [_arrival(node, survey, name, sensor) for name, sensor in robot.sensors.items()]
-        unheard = command_problems(node, commands, robot.motors.message_type())
-    arrivals.append(Finding("motors", not unheard, "; ".join(unheard) or f"{commands} is listened to"))
+        for topic, kind in commands.items():
+            unheard = command_problems(node, topic, kind)
+            arrivals.append(Finding("motors", not unheard, "; ".join(unheard) or f"{topic} is listened to"))
+        if reset := robot.attempts.reset:
+            arrivals.append(_reset_finding(node, survey.name(reset)))
     problems = [*sensor_problems(robot, survey), *motor_problems(robot, survey), *reward_problems(robot)]
     faulted = {problem.key for problem in problems}
     arrivals = [finding for finding in arrivals if not (finding.ok and finding.key in faulted)]
@@ -57,6 +66,14 @@ def _arrival(node: Node, survey: Survey, name: str, sensor: Sensor) -> Finding:
     if not survey.on(sensor.topic):
         text += f"; nothing has come on {survey.name(sensor.topic)} yet"
     return Finding(key, True, text)
+
+
+def _reset_finding(node: Node, name: str) -> Finding:
+    kinds = dict(node.get_service_names_and_types()).get(name, [])
+    if RESET_TYPES.keys() & kinds:
+        return Finding("attempts.reset", True, f"{name} is offered")
+    problem = f"{name} is a {kinds[0]}" if kinds else f"nobody offers {name}"
+    return Finding("attempts.reset", False, f"{problem}; it must be a {' or '.join(RESET_TYPES)}")
 
 
 def _brain(survey: Survey) -> Iterator[Finding]:

@@ -38,8 +38,8 @@ def surveyor(survey: Survey) -> Iterator[Node]:
         rclpy.try_shutdown()
 
 
-def overhear(node: Node, survey: Survey, topics: Mapping[str, str], command_topic: str) -> None:
-    """Add what arrives on some topics, TF, the description, and the command topic's controller."""
+def overhear(node: Node, survey: Survey, topics: Mapping[str, str], *command_topics: str) -> None:
+    """Add what arrives on some topics, TF, the description, and the command topics' controllers."""
 
     def note(topic: str, message: Message) -> None:
         survey.heard.setdefault(topic, []).append(Heard(time.time(), message))
@@ -57,7 +57,9 @@ def overhear(node: Node, survey: Survey, topics: Mapping[str, str], command_topi
         for topic in {"/tf_static", survey.name("tf_static")}:
             node.create_subscription(transforms, topic, survey.transforms.append, LATCHED)
     questions = [
-        _ask(node, survey, command_topic, end.node) for end in survey.listeners.get(command_topic, [])
+        _ask(node, survey, topic, end.node)
+        for topic in command_topics
+        for end in survey.listeners.get(topic, [])
     ]
     deadline = time.monotonic() + LISTEN_S
     while time.monotonic() < deadline:

@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterator
 
 from sapience_ros.body.joints import JointState
-from sapience_ros.body.motors import Joint, Joints, Twist
+from sapience_ros.body.motors import Joint, Joints, Motors, Twist
 from sapience_ros.body.names import checked_namespace
 from sapience_ros.body.robot import Robot
 from sapience_ros.nodes.doctor.description import DescribedJoint, described_joints
@@ -17,7 +17,12 @@ ROUNDING = 1e-3
 
 def motor_problems(robot: Robot, survey: Survey) -> Iterator[Finding]:
     """Yield what would make the robot's motion unsafe, or other than the file says."""
-    topic, motors = survey.name(robot.motors.topic), robot.motors
+    for motors, _ in robot.motors.controllers():
+        yield from _problems_of(robot, motors, survey)
+
+
+def _problems_of(robot: Robot, motors: Motors, survey: Survey) -> Iterator[Finding]:
+    topic = survey.name(motors.topic)
     brain = checked_namespace(survey.namespace).rstrip("/")
     others = {end.node for end in survey.publishers.get(topic, [])} - {f"{brain}/senses", f"{brain}/reflex"}
     if others:
@@ -68,7 +73,7 @@ def _joint_problems(robot: Robot, motors: Joints, survey: Survey) -> Iterator[Fi
             texts += _disagreements(joint, motors, facts)
             if not facts.driven and name not in survey.controller(motors.topic).joints:
                 texts = ["robot_description gives it no motor of its own; remove it from motors.joints"]
-        unset = [end for end, at in zip(("lower", "upper"), joint.travel(), strict=True) if math.isinf(at)]
+        unset = [end for end, at in zip(("lower", "upper"), joint.reach(), strict=True) if math.isinf(at)]
         if unset and not texts and not (facts.endless if facts else name in endless):
             texts.append(
                 f"it has no {' or '.join(unset)}; set its travel, "
@@ -80,8 +85,10 @@ def _joint_problems(robot: Robot, motors: Joints, survey: Survey) -> Iterator[Fi
 def _disagreements(joint: Joint, motors: Joints, facts: DescribedJoint) -> Iterator[str]:
     commanded = "effort" if motors.command == "effort" else "velocity"
     for keys, (low, high), kind in (
-        ("lower and upper", joint.travel(), "position"),
-        ("min and max", (joint.min, joint.max), commanded),
+        ("lower and upper", joint.reach(), "position"),
+        ("speed", (-joint.speed, joint.speed), commanded)
+        if joint.speed
+        else ("min and max", (joint.min, joint.max), commanded),
     ):
         least, most = facts.ranges[kind]
         if low < least - ROUNDING or high > most + ROUNDING:

@@ -14,7 +14,7 @@ from sapience_ros.body.readings import Reading
 from sapience_ros.body.reflex import Reflex
 from sapience_ros.body.robot import Robot
 from sapience_ros.body.senses import Senses
-from sapience_ros.body.sensors import LaserScan, Sensor
+from sapience_ros.body.sensors import LaserScan, Sensor, Transform
 from sapience_ros.brain.signals import MotorCommand, Observation, Sizes, Source
 from sapience_ros.nodes.doctor.survey import Finding, Survey
 
@@ -25,6 +25,8 @@ def sensor_problems(robot: Robot, survey: Survey) -> Iterator[Finding]:
     """Yield what is wrong with the sensors that were heard, or else what they would keep `reflex` from."""
     sizes = Sizes(robot.shape().inputs, len(robot.shape().motors))
     senses, reflex, problems = Senses(robot, sizes), Reflex(robot, sizes), []
+    for wall_s, message in (*survey.on("/tf"), *survey.on("tf")):  # for a goal in another frame
+        senses.frames.add(message, survey.time_s(wall_s))
     last_s = _play(robot, survey, senses, reflex)
     for name, sensor in robot.sensors.items():
         if len(survey.on(topic := sensor.heartbeat())) > 1:
@@ -61,7 +63,7 @@ def _in_messages(sensor: Sensor, survey: Survey) -> Iterator[str]:
     publishers = [end.node for end in survey.publishers.get(name, [])]
     if isinstance(sensor, JointState):
         yield from _in_joint_states(sensor, survey, publishers)
-    elif sensor.timeout_s and len(publishers) > 1:
+    elif sensor.timeout_s and len(publishers) > 1 and not isinstance(sensor, Transform):
         yield f"{' and '.join(sorted(publishers))} each publish {name}; give each a topic of its own"
 
 
@@ -97,7 +99,7 @@ def _held_back(reflex: Reflex, now_s: float) -> list[str]:
     notices = list(reflex.notices(now_s).values())
     if notices or not reflex.zone:
         return notices
-    ahead = reflex.scale.levels(np.array([reflex.scale.high[0], 0.0]))
+    ahead = reflex.scale.levels(np.pad(reflex.scale.high[:1], (0, len(reflex.command) - 1)))
     bid = MotorCommand(reflex.sizes, active=True, levels=ahead)
     reflex.act(Observation(reflex.sizes, armed=True), {Source.DELIBERATE: bid}, now_s)
     cause = reflex.causes.latest

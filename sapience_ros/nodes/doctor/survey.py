@@ -6,7 +6,8 @@ import bisect
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from sapience_ros.body.mount import Mount, Transforms
+from sapience_ros.body.frames import Transforms
+from sapience_ros.body.mount import Mount, mount_of
 from sapience_ros.body.names import NAMESPACE, robot_topic
 from sapience_ros.body.sensors import Message
 
@@ -84,4 +85,4 @@ class Survey:
         tree = Transforms()
         for message in self.transforms:
             tree.add(message)
-        return tree.mount(self.on(topic)[-1].message.header.frame_id)
+        return mount_of(self.on(topic)[-1].message.header.frame_id, tree)

@@ -7,16 +7,18 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
+from sapience_ros.body.frames import TRANSFORMS_TYPE
+from sapience_ros.body.goal import Goal
 from sapience_ros.body.image import COMPRESSED_TYPE, Image
 from sapience_ros.body.names import robot_topic
 from sapience_ros.body.robot import Robot
-from sapience_ros.body.sensors import LaserScan, Message
+from sapience_ros.body.sensors import LaserScan, Message, Transform
 from sapience_ros.brain.errors import SapienceError
 from sapience_ros.worlds.bags.decoding import Decoder
 from sapience_ros.worlds.bags.storage import Channel, Files
 
 LONGEST_S = 7 * 24 * 3600
-TRANSFORMS = "tf2_msgs/msg/TFMessage"
+STATIC, MOVING = "static transforms", "moving transforms"  # no topic can have such a name
 _INTERCHANGEABLE = (
     {"geometry_msgs/msg/Twist", "geometry_msgs/msg/TwistStamped"},
     {"std_msgs/msg/Float32MultiArray", "std_msgs/msg/Float64MultiArray"},
@@ -29,6 +31,8 @@ class Bag:
 
     def __init__(self, path: Path, robot: Robot, namespace: str) -> None:
         self.path, self.robot = path.expanduser(), robot
+        if len(robot.motors.controllers()) > 1:
+            raise SapienceError("motors.others: a bag can teach a robot of one controller only")
         self._files = files = Files(self.path)
         self.start_s, duration_s = files.start_ns * 1e-9, (files.end_ns - files.start_ns + 1) * 1e-9
         if duration_s > LONGEST_S:
@@ -51,15 +55,15 @@ class Bag:
                 raise SapienceError("; ".join([f"{path} has no {name}; it has {found}", *files.damage()]))
             else:
                 self._absent.append(name)
-        if any(isinstance(sensor, LaserScan) for sensor in robot.sensors.values()):
+        if any(isinstance(sensor, LaserScan | Goal | Transform) for sensor in robot.sensors.values()):
             for topic in ("tf_static", "tf"):
-                if not self._use(robot_topic(namespace, topic), TRANSFORMS):
-                    self._use(f"/{topic}", TRANSFORMS)
+                if not self._use(robot_topic(namespace, topic), TRANSFORMS_TYPE):
+                    self._use(f"/{topic}", TRANSFORMS_TYPE)
 
-    def messages(self) -> Iterator[tuple[float, str | None, Message]]:
+    def messages(self) -> Iterator[tuple[float, str, Message]]:
         """Yield each message's time from the bag's start, its topic as the robot file has it, and itself.
 
-        Transforms have no topic. Static ones come first, however late the recorder heard them.
+        Transforms also come under `STATIC` or `MOVING`. Static ones come first, however late they were heard.
         """
         self._damaged.clear()
         static = {channel.topic for channel in self._decoders if channel.topic.endswith("tf_static")}
@@ -69,8 +73,10 @@ class Bag:
             if (message := self._decoders[channel].decode(data)) is None:
                 self._damaged[_name(channel)] += 1
                 continue
-            topics: list[str | None] = [t for t, name in self.topics.items() if name == _name(channel)]
-            for topic in topics or [None]:
+            topics = [t for t, name in self.topics.items() if name == _name(channel)]
+            if channel.kind == TRANSFORMS_TYPE:
+                topics.insert(0, STATIC if channel.topic in static else MOVING)
+            for topic in topics:
                 yield (time_ns - self._files.start_ns) * 1e-9, topic, message
 
     def notes(self) -> list[str]:

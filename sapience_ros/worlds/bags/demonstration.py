@@ -35,7 +35,9 @@ class Demonstration:
         self.remarks: Counter[str] = Counter()
         self._laws = {index: axis.feedback for index, axis in enumerate(robot.motors.axes()) if axis.feedback}
         self._targets = self._state_topic = None
-        if isinstance(robot.motors, Joints) and robot.motors.command == "position" and robot.motors.state:
+        self._homes = robot.motors.homes()
+        speeds = robot.motors.takes_positions() and self._homes is None
+        if speeds and isinstance(robot.motors, Joints) and robot.motors.state:
             self._targets = Targets(robot.motors, 1 / robot.rate_hz)
             self._state_topic = robot.sensors[robot.motors.state].topic
         self._command: Doubles | None = None
@@ -56,7 +58,7 @@ class Demonstration:
         if self._targets:
             self._targets.receive(message, time_s)
         elif np.isfinite(command := self.motors.decode(message)).all():
-            self._command = command
+            self._command = command if self._homes is None else command - self._homes
             self._solved |= self._solve(command)
         else:
             raise ValueError("it is not finite")
@@ -85,7 +87,7 @@ class Demonstration:
         if (np.abs(command) > DEAD_BAND * self.scale.top).any():
             self._moved_s = now_s
         # Zeros are what a joystick sends when it is put down. A target that keeps coming is a pose to hold.
-        held = fresh and bool(self._targets or self._laws)
+        held = fresh and bool(self.motors.takes_positions() or self._laws)
         idle = now_s - self._moved_s > PAUSE_S and not held
         return Reply(levels, "nobody was driving: the command stayed at zero" if idle else "")
 

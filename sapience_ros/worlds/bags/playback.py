@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections import Counter
 from typing import Any
 
+from sapience_ros.body.attempts import attempts_random
 from sapience_ros.body.goal import Goal
 from sapience_ros.body.senses import Senses
 from sapience_ros.brain.brain import Brain
 from sapience_ros.brain.errors import SapienceError
 from sapience_ros.brain.signals import Executed, Observation, Sizes, Source
-from sapience_ros.worlds.bags.bag import Bag
+from sapience_ros.worlds.bags.bag import MOVING, STATIC, Bag
 from sapience_ros.worlds.bags.demonstration import Demonstration, Reply
 
 ANSWER_SHARE = 0.75  # the answer to a tick's readings is the command in force this far toward the next
@@ -34,7 +35,9 @@ class Playback:
             self._objection = f"the bag has no commands on {robot.motors.topic}"
         elif absent := [goal.topic for goal in goals.values() if goal.topic not in recorded]:
             self._objection = f"the bag has no goals on {absent[0]}, so the person's aim is unknown"
-        self.senses = Senses(robot, sizes)
+        elif robot.attempts.target:
+            self._objection = "attempts.target is drawn at random, so the person's aim is unknown"
+        self.senses = Senses(robot, sizes, random=attempts_random(0, 0))
         self.demonstration = Demonstration(robot, self._channel)
         self.ticks = self.used = self.imitated = 0
         self._skipped: Counter[str] = Counter()
@@ -51,6 +54,8 @@ class Playback:
         self.ticks += 1
         self._play(now_s)
         self.senses.watching = self._reply.levels is not None or not self._commanded
+        if self.senses.pause:
+            self.senses.pause.play_the_helpers()
         observation = self.senses.observe(self._executed, self.bag.start_s + now_s)
         self._count(observation, self.bag.start_s + now_s)
         for name, reading in self.senses.readings.items():
@@ -92,8 +97,8 @@ class Playback:
             return
         # A sensor's cause may hold figures, so its ticks are counted under its name.
         key = sentence = self.senses.gaps.latest
-        if observation.fault:
-            key, cause = next(iter(self.senses.faults(now_s).items()))
+        if faults := self.senses.faults(now_s):
+            key, cause = next(iter(faults.items()))
             sentence = f"sensor {key}: {cause}"
         elif not self.senses.watching and self._reply.objection:
             key = sentence = self._reply.objection
@@ -104,9 +109,11 @@ class Playback:
         while self._next and self._next[0] <= until_s + 1e-6:
             time_s, topic, message = self._next
             self._next = next(self._messages, None)
-            if topic is None:
+            if topic == STATIC:
                 self.senses.receive_transforms(message)
-                continue
+            elif topic == MOVING:
+                self.senses.transforms.add(message)
+                self.senses.frames.add(message, self.bag.start_s + time_s)
             if topic == self.robot.reward.topic:
                 self.senses.give(message.data)
             self.senses.receive(topic, message, self.bag.start_s + time_s)

@@ -7,6 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
+from sapience_ros.body.robot import Robot
+from sapience_ros.brain.errors import SapienceError
 from sapience_ros.brain.jit import Doubles
 from sapience_ros.worlds.arena import ROBOT_RADIUS_M, Arena
 from sapience_ros.worlds.gazebo.client import Gazebo
@@ -26,9 +28,18 @@ class InGazebo(World):
         assert self.robot.simulator
         return Gazebo(self.robot.simulator.world, 1 / self.robot.rate_hz, self.mount)
 
+    def show(self) -> None:
+        self.gazebo.show()
+
 
 class GazeboArena(Arena, InGazebo):
     """The odometry is the true pose, so that it survives a teleport. The bumper is judged from that."""
+
+    @classmethod
+    def require_fit(cls, robot: Robot, name: str) -> None:
+        super().require_fit(robot, name)
+        if getattr(robot.motors, "sideways", None):
+            raise SapienceError("motors.sideways: the base in Gazebo has two wheels, and cannot slide")
 
     def reset(self) -> None:
         super().reset()
