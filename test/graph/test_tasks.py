@@ -2,18 +2,20 @@
 
 import math
 import time
+from types import SimpleNamespace as Record
 
 import numpy as np
 import pytest
-from graph.probe import soon, until
-from helpers import joints, urdf_arm, write_robot
+from graph.probe import moving, soon, stopped, until
+from helpers import document, joints, urdf_arm, write_robot
 from rclpy.time import Time
-from std_srvs.srv import SetBool, Trigger
+from std_srvs.srv import Empty, SetBool, Trigger
 
 from sapience_ros import Brain
 from sapience_ros.body.robot_file import load_robot
+from sapience_ros.brain.wiring import REGIONS
 from sapience_ros.nodes.graph import Graph
-from sapience_ros.nodes.messages import fill, message_class
+from sapience_ros.nodes.messages import LATCHED, fill, message_class
 from sapience_ros.nodes.options import Options
 from sapience_ros.worlds.tasks import RobotTask
 
@@ -105,3 +107,45 @@ def test_mujoco_gives_the_same_commands_through_two_controllers_as_in_one_proces
     assert [a + b for a, b in zip(shoulder[:80], elbow, strict=False) if a] == expected
     assert 50 < len(expected) < 80
     assert targets[-1] == np.float32(task.simulation.senses.target[0])
+
+
+@pytest.mark.parametrize("source", ["amcl_pose", "tf"])
+def test_a_map_goal_is_reached_and_then_an_empty_reset_and_a_person_are_waited_for(probe, tmp_path, source):
+    sensor = {"type": "goal", "topic": "goal_pose"} | ({"localiser": source} if source != "tf" else {})
+    name = write_robot(
+        tmp_path / "robot.yaml",
+        sensors={"goal": sensor},
+        reward={"terms": {"arrival": document()["reward"]["terms"]["arrival"]}},
+        attempts={"reset": "home", "wait_for_person": True},
+        safety={},
+    )
+    if source == "tf":
+        pytest.importorskip("tf2_msgs")
+        link = Record(
+            header=Record(frame_id="map"), child_frame_id="odom", transform=Record(translation=Record(x=2.0))
+        )
+        probe.repeat("/tf", "tf2_msgs/msg/TFMessage", lambda: Record(transforms=[link]))
+    else:  # once, before anything listens
+        kind = message_class("geometry_msgs/msg/PoseWithCovarianceStamped")
+        pose = Record(header=Record(frame_id="map"), pose=Record(pose=Record(position=Record(x=2.0))))
+        probe.create_publisher(kind, "/amcl_pose", LATCHED).publish(fill(kind(), pose))
+    place, resets = Record(x=5.0), []
+    goal = Record(header=Record(frame_id="map"), pose=Record(position=place))
+    probe.repeat("/odom", "nav_msgs/msg/Odometry", lambda: Record(header=Record(frame_id="odom")))
+    probe.repeat("/goal_pose", "geometry_msgs/msg/PoseStamped", lambda: goal)
+    probe.repeat("/sapience/teleop", "geometry_msgs/msg/Twist", lambda: Record(linear=Record(x=0.1)))
+    probe.create_service(Empty, "/home", lambda _, response: resets.append(1) or response)
+    body = load_robot(name)
+    seen, commands = probe.signals(body, "observation"), probe.commands(body)
+    options = Options(robot=name, out=str(tmp_path / "run"), armed=True, without=",".join(REGIONS))
+    with Graph([["senses"], ["reflex"]], options):
+        soon(seen, lambda signal: not signal.gap and signal.sensors[0] == 3)
+        place.x = 2.1
+        until(lambda: any(signal.outcome > 0 for signal in seen))
+        place.x = 5.0
+        soon(seen, lambda signal: not signal.armed, count=10)
+        until(lambda: len(resets) == 2)
+        soon(seen, lambda signal: not signal.armed, count=6)
+        assert stopped(commands[-1])
+        probe.call("/sapience/attempt/start", Trigger)
+        soon(commands, moving)
