@@ -18,13 +18,13 @@ from pydantic import BeforeValidator
 from sapience_ros.brain.errors import nearest
 from sapience_ros.brain.jit import Doubles
 
-MOST_CHARACTERS, MOST_DEPTH = 500, 32
+MOST_CHARACTERS, MOST_DEPTH, MOST_NUMBERS = 500, 32, 4096
 LARGEST = 1e30  # a result beyond this is unknown, so that its square and its weight stay finite
 AT_MARGIN = 0.1
 
 NAME = r"[A-Za-z_]\w*(?:\.\w+|\[\d+\])*|`[^`]+`"
 NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
-TOKEN = re.compile(rf"(?P<number>{NUMBER})|(?P<name>{NAME})|\*\*|[<>=!]=|\S", re.ASCII)
+TOKEN = re.compile(rf"(?P<number>{NUMBER})|(?P<name>{NAME})|\*\*|[<>=!]=|(?u:\S)", re.ASCII)
 
 Values = Mapping[str, Doubles]
 Text = Annotated[str, BeforeValidator(lambda value: str(value) if type(value) in (int, float) else value)]
@@ -79,7 +79,7 @@ HINTS = {
     "=": "compare with < or >",
     "&": "write and",
     "|": "write or, or abs()",
-    "\N{MINUS SIGN}": "write a minus as -",
+    **dict.fromkeys("\N{MINUS SIGN}\N{EN DASH}", "write a minus as -"),
 }
 
 
@@ -128,6 +128,8 @@ class Formula:
             node = _reduced("norm", node)
         if single and node.width > 1:
             raise ValueError(f"it gives {node.width} numbers; make one of them with {', '.join(REDUCING)}")
+        if node.width > MOST_NUMBERS:
+            raise ValueError(f"it gives {node.width:,} numbers, and the limit is {MOST_NUMBERS:,}")
         self._value, self.width, self.reads = node.value, node.width, parser.reads
 
     def __call__(self, values: Values) -> Doubles:
@@ -237,7 +239,9 @@ class _Parser:
         if "not" not in self.sources and self._take("not"):
             return self._applied(_truth(np.logical_not), [self._expression(NOT)], at)
         if self._take("["):
-            return _joined(self._listed("]"))
+            if (node := _joined(self._listed("]"))).width > MOST_NUMBERS:
+                raise self._mistake(f"a list has at most {MOST_NUMBERS:,} numbers", at)
+            return node
         if self._take("("):
             node = self._expression(0)
             self._close(")")

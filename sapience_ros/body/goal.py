@@ -111,12 +111,12 @@ class Goal(Sensor):
 def _consider(goal: Target, localisation: Localisation, memory: Memory) -> None:
     """Take up a goal, or refuse it and keep the last. One that drifts no faster than the base is not new."""
     try:
-        if not sum(map(abs, goal.point)) < FARTHEST_M:
-            raise SensorFaultError("its position is not finite")
         if (place := localisation.place(goal.point, goal.frame)) is None:
             raise SensorFaultError(
                 f"it is in the frame {goal.frame!r}, which no transform joins to {localisation.frame!r}"
             )
+        if not abs(place.real) + abs(place.imag) < FARTHEST_M:
+            raise SensorFaultError("its position is not finite")
     except SensorFaultError as error:
         memory.remark("refused", f"a goal was refused: {error}")
         return

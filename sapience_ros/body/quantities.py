@@ -60,8 +60,9 @@ class Quantities:
         """Return some ticks' measured values, and the `inputs` that follow from them."""
         values = dict(measured)
         for name, formula in self.inputs.items():
-            result = formula(values)
-            values[name] = np.where(np.abs(result) < LARGEST, result, np.nan)
+            if formula.reads <= values.keys():
+                result = formula(values)
+                values[name] = np.where(np.abs(result) < LARGEST, result, np.nan)
         return values
 
     def seen(self, values: Values) -> Doubles:

@@ -45,10 +45,10 @@ def load_robot(name: str | Path, *, as_record: bool = False) -> Robot:
         robot = robot_of(document)
         if not as_record:
             _refuse_empty_keys(robot, empty)
-    except (SapienceError, OSError) as error:
+        if robot.simulator and robot.simulator.model:
+            robot = with_model(robot, path.resolve().parent / Path(robot.simulator.model).expanduser())
+    except (SapienceError, OSError, RuntimeError) as error:  # the last, for a ~user who does not exist
         raise SapienceError(f"{path}: {getattr(error, 'strerror', error)}") from None
-    if robot.simulator and robot.simulator.model:
-        return with_model(robot, path.resolve().parent / Path(robot.simulator.model).expanduser())
     return robot
 
 

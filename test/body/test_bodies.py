@@ -115,6 +115,14 @@ def test_a_stop_keeps_the_last_target_and_does_not_go_home(cause):
     assert body.tick(levels, armed=cause != "disarmed", **state) == pose
 
 
+def test_joints_whose_driver_restarts_lying_down_are_not_snapped_back():
+    body = legs(HOMED | {"speed": 20})
+    follow(body, [1, 1], 3)
+    body.now_s += 2
+    assert [body.tick([1, 1], joint_states=pose_of(0.9, -0.5)) for _ in range(20)] == [None] * 20
+    assert "disarm and arm again" in body.said()
+
+
 def test_a_person_gives_offsets_from_home():
     body = legs()
     body.reflex.teleop(np.array([0.1, -9]), body.now_s)

@@ -32,6 +32,7 @@ def value(text, **changes):
     [
         ("1", 1),
         (" a ", 5),
+        ("1\xa0+\n1", 2),
         ("one", 2),
         ("one.data[2]", -2),
         ("one * 1", -2),
@@ -90,6 +91,7 @@ def test_only_a_sensor_that_may_be_partial_is_reduced_over_what_is_known():
         ("a.x^2", r"write a power as \*\*, at character 4"),
         ("0,5 * a.x", "decimal point"),
         ("min(a.x, 0,5)", "min takes 1 or 2 values, not 3"),
+        ("a.x \N{EN DASH} 1", "write a minus as -"),
         ("2 a.x", "an operator is missing"),
         ("(a.x", "is missing, at the end"),
         ("a - b", "it gives 2 numbers; make one of them with norm"),
@@ -105,6 +107,12 @@ def test_only_a_sensor_that_may_be_partial_is_reduced_over_what_is_known():
 def test_a_mistake_is_pointed_at(text, message):
     with pytest.raises(ValueError, match=message.replace(")'", r"\)'")):
         value(text)
+
+
+def test_inputs_cannot_grow_without_end():
+    inputs = {f"i{n + 1}": f"[{', '.join([f'i{n}'] * 50)}]" for n in range(60)}
+    with pytest.raises(ValueError, match=r"inputs.i2: a list has at most 4,096"):
+        robot("rrbot", inputs={"i0": "joints"} | inputs)
 
 
 def test_the_longest_chain_can_be_worked_out():

@@ -112,6 +112,7 @@ def test_a_mesh_is_found_in_its_package_and_a_floating_model_stands_on_the_floor
         ({"simulator": {"world": "mujoco", "model": "nowhere.xml"}}, "there is no file nowhere.xml"),
         ({"simulator": {"world": "mujoco", "model": str(ROOT / "package.xml")}}, "MuJoCo cannot read"),
         ({"motors": urdf_arm(joints={"elbo": {"min": 0, "max": 1}})["motors"]}, "'elbo'; .* is 'elbow'"),
+        ({"simulator": {"world": "mujoco", "model": str(ROOT / "LICENSE")}}, "neither an MJCF"),
         ({"motors": document()["motors"]}, "takes commands for joints"),
         ({"sensors": {"s": {"type": "laser_scan", "topic": "scan"}}}, "sensors.s: MuJoCo gives only"),
         ({"sensors": {"s": {"type": "transform", "from": "world", "to": "top"}}}, "'top'; .* is 'tip'"),

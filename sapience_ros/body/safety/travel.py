@@ -145,6 +145,8 @@ class HomeGuard(JointGuard):
             name, reading, motors, Scale(motors.model_copy(update={"joints": as_speeds})), period_s
         )
         self.homes, self._offsets = np.asarray(motors.homes()), offsets
+        # A fast target could lead by more than the whole range, and then no joint would ever seem astray.
+        self._lead = np.minimum(self._lead, np.maximum(offsets.high - offsets.low, ASTRAY))
 
     @property
     def offsets(self) -> Doubles:

@@ -33,6 +33,8 @@ def read_model(path: Path, *, floating: bool = False) -> Any:
         raise SapienceError(f"simulator.model: there is no file {path}")
     if path.suffix == ".xacro":
         raise SapienceError(f"simulator.model: expand it first, with `xacro {path.name} > robot.urdf`")
+    if path.suffix not in (".xml", ".urdf"):
+        raise SapienceError(f"simulator.model: {path.name} is neither an MJCF (.xml) nor a URDF (.urdf) file")
     try:
         spec = mujoco.MjSpec.from_file(str(path))
     except ValueError as error:
