@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from sapience_ros.brain.anatomy import Anatomy
+from sapience_ros.brain.learning.replay import Scorer
 from sapience_ros.brain.signals import Observation, Signal
 from sapience_ros.brain.state import Stateful
 
@@ -47,3 +48,7 @@ class Region(Stateful):
 
     def forget_rewards(self) -> None:
         """Drop whatever would go on teaching a reward that has been changed."""
+
+    def rescore(self, score: Scorer) -> None:
+        """Take up a changed reward that can be worked out for past steps."""
+        self.forget_rewards()

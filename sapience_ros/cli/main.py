@@ -153,9 +153,16 @@ def train(
     bag: Annotated[
         Path | None, typer.Option(help="Learn from a ROS 2 bag, instead of the simulator.")
     ] = None,
+    replay: Annotated[
+        bool,
+        typer.Option("--replay", help="Learn only from the steps stored in --out, under today's reward."),
+    ] = False,
     ticks: Annotated[
         int | None,
-        typer.Option(min=1, help="How many more ticks. [default: 10000, or the whole bag]"),
+        typer.Option(
+            min=1,
+            help="How many more ticks. [default: 10000, the whole bag, or 2000 with --replay]",
+        ),
     ] = None,
     seed: Seed = 0,
     out: Out = None,
@@ -175,6 +182,10 @@ def train(
         raise SapienceError("give either ROBOT, with or without --bag, or --gym ID")
     if gazebo and (gym or bag):
         raise SapienceError("--gazebo simulates a ROBOT, so it cannot go with --gym or --bag")
+    if replay and (gym or bag or gazebo or not out):
+        raise SapienceError(
+            "--replay needs ROBOT and --out, the folder of its run, and nothing else to learn from"
+        )
     folder = RunFolder(
         out or default_folder(robot or gym or "", simulated=bool(robot and not bag), namespace=namespace)
     )
@@ -187,6 +198,11 @@ def train(
             training.train(
                 folder, new, lambda brain: GymTask(brain, env, seed + brain.ticks), ticks or 10_000
             )
+    elif replay:
+        new = new_manifest(load_robot(robot), seed)
+        folder.latest()  # refuse here a folder that has no brain
+        with folder.claimed():
+            training.replay(folder, robot, new, ticks or training.REPLAY_ROUNDS)
     elif bag:
         recording = Bag(bag, load_robot(robot), namespace)
         require_usable(recording, ticks := min(ticks or recording.ticks, recording.ticks))

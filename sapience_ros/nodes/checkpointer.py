@@ -9,8 +9,10 @@ from pathlib import Path
 
 from sapience_ros.brain.checkpoint.format import Manifest
 from sapience_ros.brain.errors import SapienceError
+from sapience_ros.brain.state import Arrays
 from sapience_ros.nodes.base import SapienceNode
 from sapience_ros.runs.assembly import PATIENCE_S, assemble, clear_parts
+from sapience_ros.runs.logbook import Logbook
 
 PROMISE_S = 1.5  # a region that has not promised its part by then is absent
 FAILURE = "could not save, so the last checkpoint stays: {}"
@@ -19,8 +21,9 @@ FAILURE = "could not save, so the last checkpoint stays: {}"
 class Checkpointer:
     """Flags a tick, notes which regions took a snapshot of it, and joins their parts."""
 
-    def __init__(self, node: SapienceNode, manifest: Manifest) -> None:
-        self.node, self.manifest = node, manifest
+    def __init__(self, node: SapienceNode, manifest: Manifest, logbook: Logbook) -> None:
+        self.node, self.manifest, self.logbook = node, manifest, logbook
+        self._logged: Arrays = {}
         self.requested = False
         self.failed = ""  # why the last save did
         self._due_s = time.monotonic() + node.options.checkpoint_s
@@ -46,7 +49,7 @@ class Checkpointer:
             now,
             now + self.node.options.checkpoint_s,
         )
-        self._promised = set()
+        self._promised, self._logged = set(), self.logbook.state()
         return True
 
     def promise(self, region: str, ticks: int) -> None:
@@ -80,5 +83,5 @@ class Checkpointer:
         elif missing:
             self.failed = FAILURE.format(f"no part came from {', '.join(missing)}")
         elif self._promised:
-            self._writing = self._writer.submit(assemble, folder, self.manifest, self._promised)
+            self._writing = self._writer.submit(assemble, folder, self.manifest, self._promised, self._logged)
         self._flagged_s = None

@@ -34,6 +34,7 @@ from sapience_ros.nodes.teleop import TeleopRelay
 from sapience_ros.nodes.transform_port import HAS_TF, NO_TF, listen_to_transforms
 from sapience_ros.nodes.wire import Flag, Header
 from sapience_ros.runs.folder import new_manifest
+from sapience_ros.runs.logbook import Logbook
 
 START_PATIENCE_S = 90.0  # a cold start compiles the kernels
 QUIET_LOCKSTEP_S = 30.0  # no robot is waiting, so a slow start is no news
@@ -46,13 +47,14 @@ class SensesNode(SapienceNode):
         super().__init__("senses", needs_ros_time=True)
         self.claim = ClaimPort(self)
         self.resources.enter_context(self.folder.claimed())
-        manifest = self.folder.keep_robot(self.options.robot, new_manifest(self.robot, self.options.seed))
-        self.tick = self.first_tick = manifest.ticks
+        checkpoint = self.folder.keep_robot(self.options.robot, new_manifest(self.robot, self.options.seed))
+        self.tick = self.first_tick = checkpoint.manifest.ticks
+        self.logbook = Logbook(self.robot, checkpoint)
         self.senses = Senses(
             self.robot, self.sizes, random=attempts_random(self.options.seed, self.tick).spawn(1)[0]
         )
         self.attempts = AttemptPort(self, self.senses)
-        self.checkpointer = Checkpointer(self, manifest)
+        self.checkpointer = Checkpointer(self, checkpoint.manifest, self.logbook)
         self.switches = Switches(self)
         self.arming = Follower(self.run, at_start=self.options.armed, respawned=self.switches.respawned)
         self.port = MotorPort(self, self._now_s)
@@ -233,6 +235,7 @@ class SensesNode(SapienceNode):
         if observation.armed:
             self._armed_tick = self.tick
         self.pulse.tick(now_s)
+        self.logbook.note(observation, self.senses)
         flags = Flag.LAST if last else Flag.NONE
         if self.checkpointer.flags(self.tick, last=last):
             flags |= Flag.SAVE

@@ -10,6 +10,7 @@ from pathlib import Path
 from sapience_ros.brain.checkpoint.format import CALLER, Checkpoint, Manifest, pack, replacing
 from sapience_ros.brain.state import Arrays
 from sapience_ros.runs.folder import RunFolder
+from sapience_ros.runs.logbook import PART
 
 PATIENCE_S = 20.0
 POLL_S = 0.02
@@ -34,7 +35,7 @@ def clear_parts(folder: RunFolder, until_tick: float = math.inf) -> None:
             path.unlink(missing_ok=True)
 
 
-def assemble(folder: RunFolder, manifest: Manifest, promised: Collection[str]) -> Path:
+def assemble(folder: RunFolder, manifest: Manifest, promised: Collection[str], logbook: Arrays) -> Path:
     """Write the checkpoint of the tick before `manifest.ticks`, or raise `OSError`.
 
     It waits for the `promised` regions' parts. Every other region keeps its last saved state.
@@ -55,6 +56,7 @@ def assemble(folder: RunFolder, manifest: Manifest, promised: Collection[str]) -
     if failed := [region for region, part in parts.items() if not part]:
         raise OSError(f"{', '.join(failed)} could not write; is the disk full?")
     checkpoint = Checkpoint(manifest.model_copy(update={"older": {}}), parts)
+    parts[PART] = pack(logbook)
     if folder.checkpoints():
         last = folder.latest()
         absent = {name: part for name, part in last.parts.items() if name not in (*parts, CALLER)}

@@ -28,6 +28,7 @@ from sapience_ros.brain.checkpoint.migrations import migrated
 from sapience_ros.brain.errors import SapienceError
 from sapience_ros.brain.spaces import ActionSpace
 from sapience_ros.brain.wiring import REGIONS, region_class
+from sapience_ros.runs.logbook import PART, Logbook
 from sapience_ros.runs.matching import Edit, reward_text
 
 KEPT_CHECKPOINTS = 3
@@ -52,14 +53,17 @@ def new_manifest(robot: Robot, seed: int) -> Manifest:
     )
 
 
-def _without_rewards(checkpoint: Checkpoint) -> Checkpoint:
-    """Return a checkpoint, less what would go on teaching the reward that it learned under."""
+def _rescored(checkpoint: Checkpoint, logbook: Logbook | None) -> Checkpoint:
+    """Return a checkpoint with nothing left that would go on teaching the reward that it learned under."""
     old = checkpoint.manifest
     anatomy = Anatomy(old.shape, old.settings, old.seed)
     for name in REGIONS.keys() & checkpoint.parts.keys():
         region, arrays = region_class(name, old.settings)(anatomy), checkpoint.arrays(name)
         region.restore(arrays)
-        region.forget_rewards()
+        if logbook:
+            region.rescore(logbook.score)
+        else:
+            region.forget_rewards()
         checkpoint.parts[name] = pack(arrays | region.state())
     return checkpoint
 
@@ -196,9 +200,13 @@ class RunFolder:
         if conflict := (edit.conflict() if edit else "") or self._conflict(old, new, robot):
             raise SapienceError(f"the brain in {place} does not fit: {conflict}. Undo that, or {remedy}")
         terms = json.loads(f"[{old.reward}]")
+        logbook = None
+        if edit and edit.old != edit.new and PART in checkpoint.parts:
+            logbook = Logbook(edit.new, checkpoint, edit.kept_names())
+            checkpoint.parts[PART] = pack(logbook.state())
         reward = reward_text([term | {"of": edit.formula(term["of"])} for term in terms] if edit else terms)
         if reward != new.reward and (old.robot or (reward and new.reward)):  # or else it is not known
-            checkpoint = _without_rewards(checkpoint)
+            checkpoint = _rescored(checkpoint, logbook)
         task = {key: getattr(new, key) for key in ("settings", "reward", "robot", "actions", "observations")}
         return Checkpoint(checkpoint.manifest.model_copy(update=task | {"learning": True}), checkpoint.parts)
 
@@ -239,14 +247,14 @@ class RunFolder:
                 old.unlink()
         return path
 
-    def keep_robot(self, name: str, new: Manifest) -> Manifest:
-        """Copy in the robot file for `eval` and `report`, if the brain here fits it. Return its manifest."""
-        manifest = self._keep_task(self.robot_file, find_robot(name).read_bytes(), new)
+    def keep_robot(self, name: str, new: Manifest) -> Checkpoint:
+        """Copy in the robot file for `eval` and `report`, if the brain here fits it. Return that brain."""
+        checkpoint = self._keep_task(self.robot_file, find_robot(name).read_bytes(), new)
         simulator = load_robot(name, as_record=True).simulator
         if simulator and simulator.model:  # the copy's own path to it may now lead nowhere
             with replacing(self.model_file) as file:
                 file.write(os.fsencode(simulator.model))
-        return manifest
+        return checkpoint
 
     def robot(self) -> Robot:
         """Return the robot that was last run here."""
@@ -255,12 +263,12 @@ class RunFolder:
             return with_model(robot, Path(os.fsdecode(self.model_file.read_bytes().strip())))
         return robot
 
-    def keep_gym(self, name: str, new: Manifest) -> Manifest:
-        """Note the Gymnasium task for `eval`, if the brain here fits it. Return its manifest."""
+    def keep_gym(self, name: str, new: Manifest) -> Checkpoint:
+        """Note the Gymnasium task for `eval`, if the brain here fits it. Return that brain."""
         return self._keep_task(self.gym_file, name.encode(), new)
 
-    def _keep_task(self, path: Path, text: bytes, new: Manifest) -> Manifest:
-        manifest = self.resume(new).manifest
+    def _keep_task(self, path: Path, text: bytes, new: Manifest) -> Checkpoint:
+        checkpoint = self.resume(new)
         if not path.exists() or path.read_bytes() != text:
             if path == self.robot_file and path.exists() and self.checkpoints():
                 self._set_first_robot_aside()
@@ -268,7 +276,7 @@ class RunFolder:
                 file.write(text)
         if not self.checkpoints():  # a run of the other kind may have ended here before it saved
             (self.gym_file if path == self.robot_file else self.robot_file).unlink(missing_ok=True)
-        return manifest
+        return checkpoint
 
     def _set_first_robot_aside(self) -> None:
         """Keep the only record of what the checkpoints learned on, if they have none of their own."""

@@ -14,7 +14,7 @@ from typing import Any
 from sapience_ros.body.formula import renamed
 from sapience_ros.body.joints import JointState
 from sapience_ros.body.motors import Axis
-from sapience_ros.body.quantities import MOTORS
+from sapience_ros.body.quantities import MOTORS, Quantities
 from sapience_ros.body.robot import Robot
 from sapience_ros.body.sensors import Sensor, Transform
 
@@ -53,9 +53,10 @@ class Edit:
         """Return a formula of the old file in the new one's names."""
         return renamed(old, self.quantity)
 
-    def alike_sensors(self) -> dict[str, str]:
-        """Return the new name of each sensor whose channels still mean the same."""
-        return {
+    def kept_names(self) -> dict[str, str]:
+        """Return the new name of each thing that is measured, if its channels still mean the same."""
+        built_in = Quantities(self.old).measured.keys() - self.old.sensors.keys() - self.new.sensors.keys()
+        return {name: name for name in built_in} | {
             a: b for a, b in self._sensors.items() if self._alike(self.old.sensors[a], self.new.sensors[b])
         }
 

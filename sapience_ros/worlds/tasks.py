@@ -29,6 +29,7 @@ class RobotTask:
         self.brain = brain
         world = build_world(robot, seed, 0 if fresh else brain.ticks, fresh=fresh, gazebo=gazebo)
         self.simulation = Simulation(robot, brain.sizes, world)
+        self.senses = self.simulation.senses
 
     def tick(self) -> tuple[Observation, Executed]:
         """Run one tick, and return what was seen and done."""

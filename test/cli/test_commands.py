@@ -1,11 +1,12 @@
 import json
+import shutil
 import signal
 import subprocess
 import sys
 import time
 
 import pytest
-from helpers import document, write_robot
+from helpers import ROOT, document, urdf_arm, write_robot
 from recorder import message, write_bag
 
 from sapience_ros import Brain
@@ -113,6 +114,9 @@ def test_a_gymnasium_task(sapience):
         (["train"], "either ROBOT"),
         (["train", "--gym", "Nope-v0"], "Nope"),
         (["train", "arena", "--bag", "nowhere"], "cannot read the bag"),
+        (["train", "arena", "--replay"], "needs ROBOT and --out"),
+        (["train", "arena", "--replay", "--out", "runs/none"], "no checkpoint"),
+        (["doctor", "arena", "--model", "arm.urdf"], "either ROBOT"),
         (["eval", "nowhere"], "no checkpoint"),
         (["report", "nowhere"], "no checkpoint"),
     ],
@@ -144,3 +148,14 @@ def test_interrupted_training_is_saved(tmp_path):
         process.send_signal(signal.SIGINT)
     assert process.returncode == 0
     assert 100 <= Brain.load(RunFolder(tmp_path).checkpoints()[-1]).ticks < 1000000
+
+
+def test_a_run_finds_its_model_from_anywhere_and_reports_its_action_rate(sapience, tmp_path):
+    pytest.importorskip("mujoco")
+    (tmp_path / "my robot").mkdir()
+    shutil.copy(ROOT / "test/worlds/arm.urdf", tmp_path / "my robot")
+    sections = urdf_arm() | {"simulator": {"world": "mujoco", "model": "arm.urdf"}}
+    name = write_robot(tmp_path / "my robot/arm.yaml", "rrbot", **sections)
+    assert 0 < sapience("train", name, "--ticks", 100, "--out", "run", "--json")["action_rate"] < 0.5
+    figures = sapience("eval", "run", "--attempts", 1, "--json")
+    assert figures["brain"]["action_rate"] < 0.3 < figures["random"]["action_rate"]

@@ -60,10 +60,10 @@ def test_an_absent_region_keeps_its_last_state_but_a_missing_part_saves_nothing(
     assembly.leave_part(folder, "working_memory", 8, {"slots": [1]})
     monkeypatch.setattr(assembly, "PATIENCE_S", 0)
     with pytest.raises(TimeoutError, match="serial_decision"):
-        assembly.assemble(folder, manifest, ["working_memory", "serial_decision"])
+        assembly.assemble(folder, manifest, ["working_memory", "serial_decision"], {})
     assert folder.ticks() == 5
     assembly.leave_part(folder, "working_memory", 8, {"slots": [1]})
-    assembly.assemble(folder, manifest, ["working_memory"])
+    assembly.assemble(folder, manifest, ["working_memory"], {})
     assert folder.latest().arrays("working_memory")["slots"] == [1]
     assert folder.latest().parts["serial_decision"] == old.parts["serial_decision"]
 

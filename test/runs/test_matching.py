@@ -36,6 +36,7 @@ reward:
     high: {{of: tip.y, weight: 1.0e-7}}
     clear: {{of: rear, weight: -1}}
     bent: {{of: pose.knee.position, weight: 2}}
+    easy: {{of: abs(pose.knee.position - rear) + motors.wrist, weight: 2}}
 """
 
 
@@ -72,7 +73,7 @@ def folder(request, tmp_path, monkeypatch):
         reward = ",".join(sorted(term.model_dump_json(exclude_defaults=True) for term in terms))
         manifest = manifest.model_copy(update={"robot": {}, "reward": reward})
     folder.save(Checkpoint(manifest, parts))
-    monkeypatch.setattr(folders, "_without_rewards", lambda old: Checkpoint(old.manifest, {}))
+    monkeypatch.setattr(folders, "_rescored", lambda old, _: Checkpoint(old.manifest, {}))
     return folder
 
 
@@ -94,6 +95,14 @@ def folder(request, tmp_path, monkeypatch):
         ({HIP: HIP.replace("max: 0.5", "max: 5")}, "hip meant commands of -0.5 to 0.5, and now .* 5.0"),
         ({"highest: 3": "highest: 1"}, "wrist meant targets of -3.0 to 3.0 for tip.x"),
         ({"of: tip.x": "of: tip.y"}, "now mean targets .* for tip.y"),
+        (
+            {"motors:": "inputs: {gap: left - right}\nmotors:"},
+            "the inputs were none, and are now left - right",
+        ),
+        (
+            {"motors:": "attempts: {target: {x: [0, 1]}}\nmotors:"},
+            "attempts.target had nothing, and now has x",
+        ),
         ({"motors:": "rate_hz: 20\nmotors:"}, "rate_hz was 10, and is now 20"),
     ],
 )

@@ -103,6 +103,12 @@ class ModelLearner(Stateful):
         for network, trainee in zip(self.model.networks, self.trainees, strict=True):
             network.follow(trainee, 1 / span)
 
+    def take_new_rewards(self) -> None:
+        """Note that every stored step has been rescored."""
+        self.rewards_from = 0
+        if self.updates and len(steps := self.replay.steps()):
+            self._fit_scales(steps, steps)
+
     def test(self, row: int) -> None:
         """Measure the model's error on a step that it has not learned from."""
         if self.updates:

@@ -13,6 +13,7 @@ from sapience_ros.brain.belief_network.motor_nodes import motor_levels
 from sapience_ros.brain.belief_network.novelty import Novelty
 from sapience_ros.brain.learning.delay import DelayEstimate, Pending
 from sapience_ros.brain.learning.lanes import aligned
+from sapience_ros.brain.learning.replay import Scorer
 from sapience_ros.brain.learning.scales import Scales
 from sapience_ros.brain.region import Region
 from sapience_ros.brain.settings import BeliefSettings
@@ -185,6 +186,12 @@ class BeliefNetwork(Region):
 
     def forget_rewards(self) -> None:
         self.learner.rewards_from = self.learner.replay.stored
+
+    def rescore(self, score: Scorer) -> None:
+        if self.learner.replay.rescore(score):
+            self.learner.take_new_rewards()
+        else:
+            self.forget_rewards()
 
     @staticmethod
     def _learns_from(observation: Observation) -> bool:

@@ -20,9 +20,10 @@ from sapience_ros.brain.learning.network import on_one_core
 from sapience_ros.brain.parallel_decision import ParallelDecision
 from sapience_ros.brain.parallel_decision.habit import KEPT_LESSONS
 from sapience_ros.brain.region import Region
+from sapience_ros.brain.rehearsal import rehearse
 from sapience_ros.brain.serial_decision import PaperDecision, SerialDecision
 from sapience_ros.brain.serial_decision.paper import CRITIC
-from sapience_ros.brain.signals import Floats, Trend, Weights
+from sapience_ros.brain.signals import Floats, Trend
 from sapience_ros.brain.state import Arrays
 from sapience_ros.brain.wiring import REGIONS, TOPICS, region_class, written_by
 
@@ -105,11 +106,7 @@ def _retrain(regions: dict[str, Region], steps: OldSteps) -> None:
     labels, stored = _replay(belief, serial, steps), serial.learner.replay.filled
     updates = min(max(stored // 2, FEWEST_UPDATES), MOST_UPDATES) * bool(stored)
     for update in tqdm(range(updates), "Importing an older brain", leave=False, disable=None):
-        belief.update()
-        if belief.learner.updates:
-            belief.learner.courier.send(model := Weights(belief.sizes))
-            serial.learner.courier.receive(model)
-        serial.learner.update(labels if update < TAUGHT_SHARE * updates else None)
+        rehearse(belief, serial, labels if update < TAUGHT_SHARE * updates else None)
     # The habit gets a start, but it must earn its confidence again on ticks that it has not seen.
     replay = serial.learner.replay
     for state in replay.states[replay.steps()[-KEPT_LESSONS:]]:

@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+import zlib
+from collections.abc import Callable
+
 import numpy as np
+from numpy.typing import NDArray
 
 from sapience_ros.brain.jit import Longs
 from sapience_ros.brain.signals import Floats, Observation, Source
@@ -10,13 +14,23 @@ from sapience_ros.brain.state import Stateful
 
 BREAKS, CONTINUES, TERMINATES = 0, 1, 2
 FITTED_ROWS = 1000
+
+# From the keys that some steps start and end at: their rewards, NaN if unknown, and whether they terminate.
+Scorer = Callable[[Longs, Longs], tuple[Floats, NDArray[np.bool_]]]
+
+
+def key_of(observation: Observation) -> int:
+    """Return a name for one tick. Its number is not enough, since a run that crashes goes back."""
+    return observation.tick % 2**31 << 32 | zlib.crc32(observation.sensors.tobytes())
+
+
 RECENT_ROWS, SHORTEST_SHARE = 2000, 1 / 3
 
 
 class Replay(Stateful):
     """Row i is a state, what was done in it, and how that led to the next row."""
 
-    saved = ("states", "actions", "rewards", "links", "taught", "lasts", "stored")
+    saved = ("states", "actions", "rewards", "links", "taught", "lasts", "keys", "stored")
 
     def __init__(self, capacity: int, state_width: int, action_width: int) -> None:
         self.states = np.zeros((capacity, state_width), np.float32)
@@ -25,6 +39,7 @@ class Replay(Stateful):
         self.links = np.zeros(capacity, np.int8)
         self.taught = np.zeros(capacity, np.bool_)  # whether a person chose the action
         self.lasts = np.zeros(capacity, np.bool_)  # whether an episode ended in the state
+        self.keys = np.zeros(capacity, np.int64)
         self.stored = 0
 
     @property
@@ -37,6 +52,7 @@ class Replay(Stateful):
         row = self.stored % len(self.links)
         self.links[row], self.taught[row], self.states[row] = BREAKS, False, state
         self.lasts[row] = observation.ends_episode
+        self.keys[row] = key_of(observation)
         if action is not None and self.stored:
             self.actions[row - 1], self.rewards[row - 1] = action, observation.reward
             self.taught[row - 1] = observation.source == Source.TELEOP
@@ -60,6 +76,16 @@ class Replay(Stateful):
         count = min(self.filled, RECENT_ROWS)
         episodes = np.count_nonzero(self.lasts.take(np.arange(self.stored - count, self.stored), mode="wrap"))
         return max(min(count / episodes if episodes else longest, longest), SHORTEST_SHARE * longest, 1.0)
+
+    def rescore(self, score: Scorer) -> bool:
+        """Give the steps new rewards and endings, and drop those that get none. If most would go, refuse."""
+        steps = self.steps()
+        rewards, ends = score(self.keys[steps], self.keys[self.after(steps)])
+        if 2 * np.count_nonzero(known := ~np.isnan(rewards)) <= len(steps):
+            return False
+        self.rewards[steps] = np.nan_to_num(rewards)
+        self.links[steps] = np.where(known, np.where(ends, TERMINATES, CONTINUES), BREAKS)
+        return True
 
     def after(self, rows: Longs) -> Longs:
         """Return the rows that follow some rows."""

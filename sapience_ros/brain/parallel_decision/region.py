@@ -8,6 +8,7 @@ import numpy as np
 
 from sapience_ros.brain.anatomy import Anatomy
 from sapience_ros.brain.jit import Longs
+from sapience_ros.brain.learning.replay import Scorer
 from sapience_ros.brain.parallel_decision.habit import Habit
 from sapience_ros.brain.region import Region
 from sapience_ros.brain.signals import (
@@ -149,6 +150,10 @@ class ParallelDecision(Region):
         slots, weights = situation.slots[situation.weights > 0], situation.weights[situation.weights > 0]
         self.agreement[slots] += np.float32(AGREEMENT_RATE) * weights * (1 - miss - self.agreement[slots])
         self.habit.keep(situation.state, taught)
+
+    def rescore(self, score: Scorer) -> None:
+        """Have the habit earn its confidence again, since its teacher may change before the next tick."""
+        self.agreement[:] = 0
 
     def update(self) -> None:
         self.habit.update()

@@ -6,6 +6,7 @@ import numpy as np
 
 from sapience_ros.brain.anatomy import Anatomy
 from sapience_ros.brain.learning.delay import Pending
+from sapience_ros.brain.learning.replay import Scorer
 from sapience_ros.brain.region import Region
 from sapience_ros.brain.serial_decision.actor_critic import ActorCritic
 from sapience_ros.brain.serial_decision.exploration import Exploration
@@ -131,6 +132,12 @@ class SerialDecision(Region):
     def forget_rewards(self) -> None:
         """Keep the policy, but drop the steps that another reward paid for, and explore as if young."""
         self.learner.forget_rewards()
+
+    def rescore(self, score: Scorer) -> None:
+        if self.learner.replay.rescore(score):
+            self.learner.updates = 0  # the schedules start again
+        else:
+            self.forget_rewards()
 
     def _gates(self, levels: Floats) -> Floats:
         """Return every gate's level: hindsight's for the first, and then those that the actor chose."""

@@ -156,6 +156,7 @@ class BagTask:
 
     def __init__(self, brain: Brain, bag: Bag) -> None:
         self.brain, self.playback = brain, Playback(bag, brain.sizes)
+        self.senses = self.playback.senses
 
     def tick(self) -> tuple[Observation, Executed]:
         """Run one tick, and return what was seen and done."""
