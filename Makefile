@@ -21,7 +21,7 @@ demo: setup
 	$(BIN)/sapience demo
 
 walk: mujoco
-	$(BIN)/sapience demo quadruped --ticks 6000 --attempts 3
+	$(BIN)/sapience demo quadruped --ticks 4800 --attempts 3
 
 mujoco: setup .venv/with-mujoco
 
