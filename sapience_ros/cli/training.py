@@ -32,8 +32,13 @@ AnyTask = TypeVar("AnyTask", bound=Task)
 def recent(attempts: Sequence[Row]) -> str:
     """Describe the last few attempts."""
     last = list(attempts)[-RECENT:]
-    if any(attempt["outcome"] for attempt in last):
-        return f"{sum(attempt['outcome'] > 0 for attempt in last)} of the last {len(last)} succeeded"
+    outcomes = [attempt["outcome"] for attempt in last]
+    if set(outcomes) == {-1, 0}:  # a task such as walking has falls, and no success
+        return (
+            f"last return {last[-1]['reward']:.1f}, and {outcomes.count(-1)} of the last {len(last)} failed"
+        )
+    if any(outcomes):
+        return f"{outcomes.count(1)} of the last {len(last)} succeeded"
     return f"mean return {fmean(attempt['reward'] for attempt in last):.1f}" if last else ""
 
 
