@@ -71,7 +71,9 @@ def main() -> None:
         film(Brain(robot.shape(), robot.brain), folder, "At first"),
         film(trained, folder, f"After {trained.ticks / robot.rate_hz / 60:.0f} minutes"),
     )
-    first, *rest = (Image.fromarray(np.hstack(pair)).quantize(16) for pair in zip(*films, strict=True))
+    first, *rest = (
+        Image.fromarray(np.hstack([*map(np.asarray, pair)])).quantize(16) for pair in zip(*films, strict=True)
+    )
     first.save(PICTURE, save_all=True, append_images=rest, duration=round(1000 / robot.rate_hz), loop=0)
 
 

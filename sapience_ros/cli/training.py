@@ -93,7 +93,7 @@ def train(folder: RunFolder, new: Manifest, make_task: Callable[[Brain], AnyTask
     brain.set_goal(None)
     task, journal, saved_s = make_task(brain), Journal(folder.journal), time.monotonic()
     senses: Senses | None = getattr(task, "senses", None)
-    logbook = senses and Logbook(senses.robot, resumed)
+    logbook = Logbook(senses.robot, resumed) if senses else None
     said: set[str] = set()
     warm_up()
     with noting_signals() as interrupts, tqdm(total=ticks, unit="tick", desc="learning") as bar:

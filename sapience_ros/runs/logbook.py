@@ -45,7 +45,7 @@ class Logbook:
         if old and len(old["keys"]) == rows:
             self.keys, self.given, self.stored = old["keys"], old["given"], int(old["stored"])
             for was, name in ({n: n for n in self.values} if renamed is None else renamed).items():
-                if name in self.values and np.shape(old.get(VALUES + was)) == self.values[name].shape:
+                if name in self.values and np.shape(old.get(VALUES + was, ())) == self.values[name].shape:
                     self.values[name] = old[VALUES + was]
 
     def note(self, observation: Observation, senses: Senses) -> None:
