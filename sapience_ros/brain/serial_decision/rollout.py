@@ -74,12 +74,12 @@ class Imagination(NamedTuple):
         by_state = by_state * scale.gain
         for k in reversed(range(HORIZON)):
             by_state, by_action[k] = model.step_back(steps[k], self._tamed(by_state + by_arrival[k]))
-        draw, by_action = Draw.join(draws), by_action.reshape(-1, noise.shape[2])
+        draw, slopes = Draw.join(draws), by_action.reshape(-1, noise.shape[2])
         if actor.code.choices:
-            by_option = by_action[:, actor.code.continuous :]
+            by_option = slopes[:, actor.code.continuous :]
             compared = critic.advantages(draw.states, draw.actions) * weights.reshape(-1, 1)
             by_option += np.float32(math.sqrt(trust)) * (compared - by_option)
-        return Rollout(draw, weights.ravel(), returns.ravel(), by_action, states)
+        return Rollout(draw, weights.ravel(), returns.ravel(), slopes, states)
 
     def _tamed(self, slopes: Floats) -> Floats:
         """Cut the steepest gradients, which come from contacts and from the model's errors."""
