@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import argparse
 import itertools
-import json
 import math
 import shutil
 from collections.abc import Iterator
@@ -16,7 +15,7 @@ from pathlib import Path
 from statistics import fmean, median
 from typing import Any, NamedTuple
 
-from benchmarks.peers import FIRST_SEED, RESULTS, results
+from benchmarks.peers import FIRST_SEED, add_result, results
 from sapience_ros import Brain
 from sapience_ros.body.robot import Robot
 from sapience_ros.body.robot_file import load_robot, with_model
@@ -159,9 +158,7 @@ def main() -> None:
     for seed, name in itertools.product(range(FIRST_SEED, FIRST_SEED + arguments.seeds), arguments.tasks):
         done = any((run["task"], run["seed"]) == (name, seed) for run in results("robots"))
         if not done and (arguments.models or not JOBS[name].model):
-            line = json.dumps(measure(name, seed, arguments.models))
-            with (RESULTS / "robots.jsonl").open("a") as file:
-                print(line, file=file)
+            add_result("robots", measure(name, seed, arguments.models))
     print(table())
 
 

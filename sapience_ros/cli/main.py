@@ -13,7 +13,7 @@ from sapience_ros.brain.errors import SapienceError
 from sapience_ros.nodes.options import NODES, REFUSED, Options
 from sapience_ros.runs.folder import RunFolder, default_folder, new_manifest, unused_folder
 
-DEMO_TICKS = 8000
+DEMO_TICKS = 5000
 FRESH_ATTEMPTS = 50
 
 app = typer.Typer(

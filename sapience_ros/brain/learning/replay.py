@@ -14,6 +14,7 @@ from sapience_ros.brain.state import Stateful
 
 BREAKS, CONTINUES, TERMINATES = 0, 1, 2
 FITTED_ROWS = 1000
+RECENT_ROWS, SHORTEST_SHARE = 2000, 1 / 3
 
 # From the keys that some steps start and end at: their rewards, NaN if unknown, and whether they terminate.
 Scorer = Callable[[Longs, Longs], tuple[Floats, NDArray[np.bool_]]]
@@ -22,9 +23,6 @@ Scorer = Callable[[Longs, Longs], tuple[Floats, NDArray[np.bool_]]]
 def key_of(observation: Observation) -> int:
     """Return a name for one tick. Its number is not enough, since a run that crashes goes back."""
     return observation.tick % 2**31 << 32 | zlib.crc32(observation.sensors.tobytes())
-
-
-RECENT_ROWS, SHORTEST_SHARE = 2000, 1 / 3
 
 
 class Replay(Stateful):
