@@ -7,6 +7,7 @@ import math
 import socket
 import time
 from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from rcl_interfaces.msg import ParameterDescriptor
@@ -57,10 +58,10 @@ class SapienceNode(Node):
         self.period_s = 1 / self.robot.rate_hz
         default = default_folder(self.options.robot, simulated=False, namespace=self.get_namespace())
         self.folder = RunFolder(self.options.out or default)
-        self.journal = Journal(self.folder.journal)
         # Nodes that were started by hand are of one run if they share a folder.
         self.run = digest(self.options.launch_id or f"{socket.gethostname()}:{self.folder.path.resolve()}")
         self.resources = contextlib.ExitStack()  # held until the node is destroyed
+        self.journal = Journal(self.folder.journal, self.resources.enter_context(ThreadPoolExecutor(1)))
         self.refusal = ""
         self._found_readers = False
         self.built_s = time.monotonic()

@@ -47,9 +47,8 @@ def run_nodes(names: Sequence[str], ros_arguments: Sequence[str]) -> None:
         raise SapienceError("senses and reflex watch each other, so each needs a process of its own")
     if REGIONS.keys() & set(names):
         warm_up()
-    if stoppers := stoppers & set(names):
-        middleware = rclpy.get_rmw_implementation_identifier()
-        os.environ.update(without_shared_memory(os.environ, middleware, profile_variable()))
+    middleware = rclpy.get_rmw_implementation_identifier()
+    os.environ.update(without_shared_memory(os.environ, middleware, profile_variable()))
     rclpy.init(args=list(ros_arguments), signal_handler_options=SignalHandlerOptions.NO)
     with contextlib.ExitStack() as stack:
         stack.enter_context(on_one_core())
@@ -61,7 +60,7 @@ def run_nodes(names: Sequence[str], ros_arguments: Sequence[str]) -> None:
             stack.callback(node.destroy_node)
             stack.callback(node.close)
             executor.add_node(node)
-        if stoppers and not nodes[0].options.lockstep:
+        if stoppers & set(names) and not nodes[0].options.lockstep:
             refuse_shared_memory()
         leaving = False
         while not all(node.finished() for node in nodes):

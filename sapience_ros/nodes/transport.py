@@ -1,7 +1,8 @@
-"""Keeping the nodes that stop the robot off Fast DDS's shared memory.
+"""Keeping our nodes off Fast DDS's shared memory.
 
 A process that freezes while it holds one of that transport's locks blocks whoever publishes to it. A frozen
-`reflex` would so hang `senses`, just when `senses` has to send the stop. UDP has no such locks.
+`reflex` would so hang `senses`, just when `senses` has to send the stop, and a frozen region could hang the
+robot's driver. UDP has no such locks.
 """
 
 from __future__ import annotations

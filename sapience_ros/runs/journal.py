@@ -9,6 +9,7 @@ import contextlib
 import json
 from collections import deque
 from collections.abc import Iterator, Mapping
+from concurrent.futures import Executor
 from functools import cache
 from pathlib import Path
 
@@ -32,8 +33,9 @@ def _scalars(kind: type) -> list[str]:
 class Journal:
     """Appends to the journal in a folder. A full disk loses lines and stops nothing."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, writer: Executor | None = None) -> None:
+        """With a `writer` of one thread, a slow disk holds up nothing either."""
+        self.folder, self._writer = folder, writer
         self.attempts: deque[Row] = deque(maxlen=100)
         self._physical: Floats | None = None
         self._blocks: dict[str, list[Doubles]] = {}
@@ -69,6 +71,12 @@ class Journal:
 
     def append(self, topic: str, tick: int, row: Mapping[str, float]) -> None:
         """Write one row."""
+        if self._writer:
+            self._writer.submit(self._write, topic, tick, row)
+        else:
+            self._write(topic, tick, row)
+
+    def _write(self, topic: str, tick: int, row: Mapping[str, float]) -> None:
         with contextlib.suppress(OSError):
             self.folder.mkdir(parents=True, exist_ok=True)
             with (self.folder / f"{topic}.jsonl").open("a") as file:
