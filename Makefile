@@ -12,6 +12,9 @@ else
   EXTRAS := ros
 endif
 
+# pip compiles nothing here, so without cached bytecode every node would compile its libraries as it starts.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo walk mujoco gazebo test setup benchmark
 
 GAZEBO := python=3.11 gz-sim9 gz-transport14-python gz-msgs11-python gz-math8-python sdformat15-python mesalib

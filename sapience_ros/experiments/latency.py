@@ -41,11 +41,11 @@ def _late_arena(delay_s: float, jitter_s: float = 0.05) -> RobotEnv:
     return RobotEnv(_changed("arena", simulator={"world": "arena", "commands": link}))
 
 
-def late_pendulum(seed: int, told: int | None) -> int:
+def late_pendulum(seed: int, told: int | None, cap: int) -> int:
     """Return the steps to a mean return of -300 with 3 steps of delay. `told` is the delay it is given."""
     env = DelayedActions(gymnasium.make("Pendulum-v1"), 3)
     brain = Brain.for_spaces(env.observation_space, env.action_space, seed, delay=told)
-    return steps_to_competence(brain, env, seed, -300, PENDULUM_CAP)
+    return steps_to_competence(brain, env, seed, -300, cap)
 
 
 def late_arena(seed: int, delay_s: float, told_s: float | None) -> int:
@@ -67,8 +67,11 @@ def estimate(seed: int, delay_s: float) -> float:
 def delay(plan: Plan) -> Result:
     """Learn with late commands, beside compensation turned off, and check the estimate."""
     told: dict[str, int | None] = {"estimated": None, "off": 0, **({} if plan.quick else {"stated": 3})}
+    caps = PENDULUM_CAP // 2 if plan.quick else PENDULUM_CAP, ARENA_CAP
     steps = {
-        "Pendulum": {name: [late_pendulum(seed, d) for seed in plan.seeds(3)] for name, d in told.items()}
+        "Pendulum": {
+            name: [late_pendulum(seed, d, caps[0]) for seed in plan.seeds(3)] for name, d in told.items()
+        }
     }
     if not plan.quick:
         cases = {"no delay": (0, None, 5), "estimated": (0.3, None, 5), "off": (0.3, 0, 3)}
@@ -78,7 +81,7 @@ def delay(plan: Plan) -> Result:
         }
     table: Table = {}
     figure, axes = panels(3)
-    for panel, cap, (task, groups) in zip(axes, (PENDULUM_CAP, ARENA_CAP), steps.items(), strict=False):
+    for panel, cap, (task, groups) in zip(axes, caps, steps.items(), strict=False):
         dots(panel, groups, f"{task}, 300 ms late: steps, up to {cap:,}")
         for name, each in groups.items():
             solved = f"{sum(count < cap for count in each)} of {len(each)}"

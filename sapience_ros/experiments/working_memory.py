@@ -34,13 +34,13 @@ def accuracy(
 
 
 def run(plan: Plan) -> Result:
-    """Judge each brain on each task. The baselines get three seeds."""
+    """Judge each brain on each task. The baselines get three seeds, and more trials to even out luck."""
     table: Table = {}
     figure, axes = panels(2 if plan.quick else 3)
     for panel, (task, (make, ticks)) in zip(axes, TASKS.items(), strict=False):
         scores = {
             name: [
-                accuracy(make(), ticks, seed, settings, trials=40 if plan.quick else 100)
+                accuracy(make(), ticks, seed, settings, trials=200 if settings else 40 if plan.quick else 100)
                 for seed in plan.seeds(3 if settings or task == "1-2-AX" else plan.seed_count)
             ]
             for name, settings in list(BRAINS.items())[: 2 if plan.quick else None]

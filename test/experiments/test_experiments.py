@@ -124,8 +124,7 @@ def test_local_control():
 
 def test_delay():
     table = figures("delay")
-    assert table["Pendulum, estimated"]["solved"] == "1 of 1"
-    assert table["Pendulum, estimated"]["median steps"] < table["Pendulum, off"]["median steps"]
+    assert column(table, "solved") == {"Pendulum, estimated": "1 of 1", "Pendulum, off": "0 of 1"}
     assert table["estimate, 0 to 500 ms"]["worst error, ticks"] <= 1
 
 

@@ -27,9 +27,15 @@ def test_the_pendulum_swings_as_the_built_in_one_and_its_torque_is_limited(gazeb
 
 
 def test_it_steps_on_past_first_scans_that_do_not_come(gazebo, monkeypatch):
-    monkeypatch.setattr(client, "FIRST_SCAN_S", 0.001)
+    exchange, answers = client.Gazebo._exchange, []
+
+    def losing_the_first_two(*arguments):
+        answers.append(exchange(*arguments))
+        return answers[-1] and len(answers) > 2
+
+    monkeypatch.setattr(client.Gazebo, "_exchange", losing_the_first_two)
     server = client.Gazebo("arena", 0.1)
-    assert server.steps > server.scan_steps
+    assert server.steps > 2 * server.scan_steps
     assert len(server.state["ranges"]) == 360
 
 
