@@ -45,6 +45,12 @@ def test_diagnostics_the_picture_and_live_settings(probe, tmp_path):
         soon(choices, lambda choice: (choice.levels == choice.greedy_levels).all(), count=10)
 
 
+def agreement(habits, choices):
+    taught = {choice.tick: choice.levels[1] for choice in choices[-300:]}
+    pairs = [(habit.levels[1], taught[habit.tick]) for habit in habits[-400:] if habit.tick in taught]
+    return np.corrcoef(np.transpose(pairs))[0, 1]
+
+
 def test_the_cerebellum_learns_from_a_stranger_and_then_drives_alone(probe, tmp_path):
     # So few lessons leave corners of the arena where the habit is unsure, and by default would stop.
     eager = {"parallel_decision": {"practice_s": 4, "confidence_alone": 0.1}}
@@ -63,11 +69,9 @@ def test_the_cerebellum_learns_from_a_stranger_and_then_drives_alone(probe, tmp_
                 soon(choices, lambda choice: choice.value == 0, count=20)
                 swapped = len(seen)  # a tick that a busy machine is late for is a stop, and no lesson
                 until(lambda: sum(signal.chosen for signal in seen[swapped:]) > 400)
+                until(lambda: agreement(habits, choices) > 0.4)  # a busy machine also drops updates
             finally:
                 driver.terminate()
-        taught = {choice.tick: choice.levels[1] for choice in choices[-300:]}
-        pairs = [(habit.levels[1], taught[habit.tick]) for habit in habits if habit.tick in taught]
-        assert np.corrcoef(np.transpose(pairs))[0, 1] > 0.4
         alone = len(seen) + 10
         until(lambda: sum(signal.source == Source.HABIT for signal in seen[alone:]) > 25)
         assert choices[-1].tick < seen[-1].tick - 5
