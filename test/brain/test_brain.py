@@ -7,7 +7,6 @@ from helpers import play, small_brain
 
 from sapience_ros import Brain, SapienceError
 from sapience_ros.brain.signals import Source
-from sapience_ros.experiments.competence import steps_to_competence
 
 
 def learner(env, seed=0):
@@ -16,7 +15,9 @@ def learner(env, seed=0):
 
 def test_it_learns_cartpole():
     env = gymnasium.make("CartPole-v1")
-    assert steps_to_competence(learner(env), env, 0, 350, 6000) < 6000  # random pushes get about 22
+    returns = play(learner(env), env, 11_000)
+    assert np.convolve(returns, np.ones(5) / 5).max() >= 475  # random pushes get about 22
+    assert np.mean(returns[-10:]) > 350
 
 
 def test_units_offsets_reward_scale_and_a_useless_input_do_not_matter():
