@@ -115,11 +115,14 @@ class Reward(Strict):
             n for n, term in self.terms.items() if term.ends == "failure" and term.measure(0, now[term.of])
         ]
 
+    def measures(self, before: Mapping[str, float], now: Mapping[str, float]) -> dict[str, float]:
+        """Return each term's unweighted measure of the step from one tick's quantities to the next."""
+        return {name: term.measure(before[term.of], now[term.of]) for name, term in self.terms.items()}
+
     def score(self, before: Mapping[str, float], now: Mapping[str, float], age_s: float) -> Score:
         """Judge the step from one tick's quantities to the next, `age_s` into an attempt."""
         reward, endings = 0.0, []
-        for term in self.terms.values():
-            measure = term.measure(before[term.of], now[term.of])
+        for term, measure in zip(self.terms.values(), self.measures(before, now).values(), strict=True):
             reward += term.weight * measure
             if measure and term.ends:
                 endings.append(Outcome[term.ends.upper()])

@@ -62,6 +62,7 @@ class Senses:
         self._random = random or np.random.default_rng()
         self.target = robot.attempts.draw(self._random)
         self.values: dict[str, Doubles] = {}  # of the newest tick: one row for all that a formula can name
+        self.measures: dict[str, float] = {}  # of each reward term on that tick, if it was scored
         self.given = 0.0  # the part of its reward that came from outside
         goals = {name for name, sensor in robot.sensors.items() if isinstance(sensor, Goal)}
         self._steps = {  # a goal sensor knows its own jumps
@@ -148,9 +149,10 @@ class Senses:
         paused = bool(self.pause and self.pause.holds)
         gap = "fault" if fault else "pause" if paused else self._gap(executed, now, now_s)
         self.gaps.add(gap)
-        score = Score()
+        score, self.measures = Score(), {}
         if gap in ("", "unknown"):  # an attempt can still end on what is known
             self._attempt_ticks += 1
+            self.measures = self.robot.reward.measures(self._before, now)
             score = self.robot.reward.score(self._before, now, self._attempt_ticks / self.robot.rate_hz)
             score = score._replace(reward=min(max(score.reward + self._given, -LARGEST), LARGEST))
         observation = Observation(
