@@ -38,6 +38,17 @@ def inlined(function: Function) -> Function:
     return cast("Function", _compiled(forceinline=True)(function))
 
 
+@inlined
+def normalise(weights: NDArray[np.float32]) -> None:
+    """Scale weights to sum to 1, unless they are all 0."""
+    whole = np.float32(0)
+    for index in range(len(weights)):
+        whole += weights[index]
+    if whole > 0:
+        for index in range(len(weights)):
+            weights[index] /= whole
+
+
 def random_state(seed: int, stream: str) -> RandomState:
     """Return the state of a random stream of its own for each seed and name."""
     return np.random.SeedSequence([seed, *stream.encode()]).generate_state(1, np.uint64).astype(np.uint64)

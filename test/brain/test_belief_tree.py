@@ -7,7 +7,7 @@ from helpers import small_brain
 from benchmarks.reference import Reference
 from sapience_ros import Brain
 from sapience_ros.brain.belief_network import passes, pearl, region
-from sapience_ros.brain.belief_network.kernels import new_code, new_kernels
+from sapience_ros.brain.belief_network.kernels import new_code, new_kernels, pick_lowest
 from sapience_ros.brain.belief_network.motor_nodes import motor_levels
 from sapience_ros.brain.settings import BeliefSettings, Settings
 from sapience_ros.brain.shapes import BodyShape, SensorShape
@@ -205,3 +205,15 @@ def test_motor_nodes_smooth_jitter_and_pass_real_changes():
     motor_levels(np.array([0, 0, 0, 3]), np.float32([0.25, 0.75, -1, 0]), np.float32([0, -0.5, 1, 1]), levels)
     assert 0.1 < levels[0] < 0.24
     assert levels[1:] == pytest.approx([0.75, -1, 0], abs=1e-3)
+
+
+@pytest.mark.parametrize("active", [3, 8, 32])
+@pytest.mark.parametrize("used", [0, 2, 31, 32, 33, 100])
+def test_the_lowest_live_scores_are_picked_in_order(used, active):
+    random, code = np.random.default_rng(used), new_code(build_tree([Leaf((0,), 1.0, 100)], 8), active)
+    code.scores[:] = random.permutation(len(code.scores)) - 50
+    visits = np.float32(random.random(100) < 0.8)
+    expected = sorted(np.flatnonzero(visits[:used]), key=code.scores.item)
+    found = pick_lowest(code, 0, visits, 0, used)
+    assert code.slots[0, :found].tolist() == expected[:active]
+    assert code.best[0].tolist() == [*code.scores[expected], *[np.inf] * 33][: active + 1]

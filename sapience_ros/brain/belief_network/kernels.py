@@ -5,24 +5,12 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sapience_ros.brain.jit import Ints, Longs, inlined, kernel
-from sapience_ros.brain.learning.lanes import (
-    BLOCK,
-    LANES,
-    aligned,
-    count_below,
-)
 from sapience_ros.brain.signals import Floats
 from sapience_ros.brain.tree import Tree
 
 STAMPS = 2**24 - 1  # float32 counts exactly this far
-INDEX_BITS = 0xFFF  # so a node has at most 4,096 kernels
-SIGN_BIT = -(2**31)
-NO_KEY = 0xFFFFFFFF
-
-Keys = NDArray[np.uint32]
 
 
 class Kernels(NamedTuple):
@@ -46,11 +34,9 @@ class Code(NamedTuple):
     weights: Floats  # (nodes, active): the likelihood λ; all 0 for a node with no evidence
     misfit: Floats  # per node: over 1 if no kernel covers the input
     gains: Floats  # per node: the information gain, in bits
-    messages: Floats  # (edges, whole lanes): λ from the child, over the parent's kernels
-    scores: Floats  # scratch, a little longer than the largest node
+    messages: Floats  # (edges, parent's capacity): λ from the child
+    scores: Floats  # scratch, as long as the largest node
     downward: Floats  # scratch, as long
-    keys: Keys  # scratch, as long
-    lowest: Keys  # scratch, for the sorted keys
     best: Floats  # (nodes, active + 1): the scores of `slots`, and the runner-up's
 
 
@@ -59,11 +45,11 @@ def new_kernels(tree: Tree) -> Kernels:
     slots = tree.first_slot[-1]
     return Kernels(
         used=np.zeros(len(tree.first_slot) - 1, np.int64),
-        centres=aligned(tree.first_centre[-1]),
-        precision=aligned(slots, 1),
-        counts=aligned(tree.first_table[-1]),
-        totals=aligned(tree.first_message[-1]),
-        visits=aligned(slots),
+        centres=np.zeros(tree.first_centre[-1], np.float32),
+        precision=np.ones(slots, np.float32),
+        counts=np.zeros(tree.first_table[-1], np.float32),
+        totals=np.zeros(tree.first_message[-1], np.float32),
+        visits=np.zeros(slots, np.float32),
         last_won=np.zeros(slots, np.int64),
         births=np.zeros(slots, np.float32),
         origins=np.full(slots, -1, np.float32),
@@ -72,17 +58,15 @@ def new_kernels(tree: Tree) -> Kernels:
 
 def new_code(tree: Tree, active: int) -> Code:
     """Return the buffers for one pass."""
-    nodes, scratch = len(tree.first_slot) - 1, np.diff(tree.first_slot).max() + BLOCK
+    nodes, scratch = len(tree.first_slot) - 1, np.diff(tree.first_slot).max()
     return Code(
         slots=np.zeros((nodes, active), np.int32),
-        weights=aligned((nodes, active)),
+        weights=np.zeros((nodes, active), np.float32),
         misfit=np.zeros(nodes, np.float32),
         gains=np.zeros(nodes, np.float32),
-        messages=aligned((nodes - 1, -(-tree.first_message[1] // LANES) * LANES), 1),
-        scores=aligned(scratch),
-        downward=aligned(scratch),
-        keys=aligned(scratch).view(np.uint32),
-        lowest=np.zeros(max(BLOCK, active) + 1, np.uint32),
+        messages=np.ones((nodes - 1, tree.first_message[1]), np.float32),
+        scores=np.zeros(scratch, np.float32),
+        downward=np.zeros(scratch, np.float32),
         best=np.zeros((nodes, active + 1), np.float32),
     )
 
@@ -92,48 +76,22 @@ def pick_lowest(code: Code, node: int, visits: Floats, first: int, used: int) ->
     """Put the node's live slots of lowest score in `code.slots`, and return how many there are.
 
     Its row of `code.best` gets their scores in rising order and then the runner-up's, padded with infinity.
-
-    Each score's leading bits and its index are packed into a key that sorts the same way, to within
-    0.05%. Sorting is then counts and minima over integers: vector code with no branches.
     """
-    scores, live, slots, best = code.scores, visits[first:], code.slots[node], code.best[node]
-    keys, lowest = code.keys[: -(-used // BLOCK) * BLOCK], code.lowest
-    known = min(len(keys), len(live))
-    for index in range(known):
-        bits = np.float32(scores[index]).view(np.int32)
-        key = (np.uint32(bits ^ ((bits >> 31) | SIGN_BIT)) & ~INDEX_BITS) | index
-        keys[index] = key if (live[index] > 0) & (np.int32(index) < np.int32(used)) else NO_KEY
-    keys[known:] = NO_KEY
-    found = _sort_block(keys, used, lowest) if used <= BLOCK else _sort_lowest(keys, lowest[: len(best)])
-    for rank in range(len(best)):
-        index = lowest[rank] & INDEX_BITS if rank < found else 0
-        best[rank] = scores[np.uint32(index)] if rank < found else np.inf
-        if rank < len(slots):
-            slots[rank] = first + index
-    return min(found, len(slots))
-
-
-@inlined
-def _sort_block(keys: Keys, used: int, lowest: Keys) -> int:
-    """Put the keys of one block in `lowest`, in order, and return how many there are."""
+    slots, best, found = code.slots[node], code.best[node], 0
+    slots[:], best[:] = first, np.inf
     for index in range(used):
-        lowest[count_below(keys, keys[index])] = keys[index]
-    return int(count_below(keys, NO_KEY)) if used else 0
-
-
-@kernel
-def _sort_lowest(keys: Keys, lowest: Keys) -> int:
-    """Fill `lowest` with the lowest of many keys, in order, and return how many there are."""
-    floor = np.uint32(0)
-    for rank in range(len(lowest)):
-        nearest = np.uint32(NO_KEY - floor)
-        for index in range(len(keys)):
-            nearest = min(nearest, np.uint32(keys[index] - floor))  # a lower key wraps around
-        lowest[rank] = floor + nearest
-        if lowest[rank] == NO_KEY:
-            return rank
-        floor = np.uint32(lowest[rank] + 1)
-    return len(lowest)
+        score = code.scores[index]
+        if score < best[len(slots)] and visits[first + index] > 0:
+            rank = found
+            while rank and score < best[rank - 1]:
+                best[rank] = best[rank - 1]
+                if rank < len(slots):
+                    slots[rank] = slots[rank - 1]
+                rank -= 1
+            best[rank], found = score, min(found + 1, len(slots))
+            if rank < len(slots):
+                slots[rank] = first + index
+    return found
 
 
 @kernel

@@ -11,25 +11,13 @@ import math
 import numpy as np
 
 from sapience_ros.brain.belief_network.kernels import Code, Kernels, pick_lowest, release_slot
-from sapience_ros.brain.jit import inlined, kernel
-from sapience_ros.brain.learning.lanes import (
-    LANES,
-    decay,
-    gather,
-    greater,
-    lesser,
-    normalise,
-    peek,
-    splice,
-    spread,
-    store,
-    store_whole,
-)
+from sapience_ros.brain.jit import inlined, kernel, normalise
 from sapience_ros.brain.signals import Floats
 from sapience_ros.brain.tree import Tree
 
-FARTHEST = 1e12
+FARTHEST = np.float32(1e12)
 FAINTEST = np.float32(-12)
+TIE_BREAK = 1e-9
 CROWDED = 0.2
 
 
@@ -39,19 +27,20 @@ def match_leaf(tree: Tree, kernels: Kernels, code: Code, leaf: int, values: Floa
     first, used = tree.first_slot[leaf], kernels.used[leaf]
     capacity = tree.first_slot[leaf + 1] - first
     inputs = tree.inputs[tree.first_input[leaf] : tree.first_input[leaf + 1]]
-    for at in range(0, used, LANES):
-        distances, row = spread(0), tree.first_centre[leaf] + at
-        for dimension in range(len(inputs)):
-            index = np.uint32(inputs[dimension])
-            offsets = (values[index] - peek(kernels.centres, row + dimension * capacity)) * gains[index]
-            distances += greater(offsets * offsets, 0)  # which is 0 for a NaN
-        store_whole(code.scores, at, lesser(distances * peek(kernels.precision, first + at), FARTHEST))
+    scores, precision, known = code.scores[:used], kernels.precision[first:], False
+    scores[:] = 0
+    for dimension in range(len(inputs)):
+        value, gain = values[inputs[dimension]], gains[inputs[dimension]]
+        if not math.isnan(value):
+            centres, known = kernels.centres[tree.first_centre[leaf] + dimension * capacity :], True
+            for i in range(used):
+                scores[i] += ((value - centres[i]) * gain) ** 2
+    for i in range(used):
+        scores[i] = scores[i] * precision[i] if scores[i] * precision[i] < FARTHEST else FARTHEST
     pick_lowest(code, leaf, kernels.visits, first, used)
-    code.misfit[leaf] = code.best[leaf, 0]
-    for index in inputs:
-        if not math.isnan(values[index]):
-            return
-    code.misfit[leaf], code.best[leaf, 0] = 0, np.inf
+    code.misfit[leaf] = code.best[leaf, 0] if known else 0
+    if not known:
+        code.best[leaf, 0] = np.inf
 
 
 @inlined
@@ -61,12 +50,10 @@ def weigh_leaf(code: Code, leaf: int, sharpness: float, evidence: Floats) -> Non
     The runner-up's likelihood is taken off each, so a kernel fades to 0 before it leaves the code.
     """
     best, weights, slope = code.best[leaf], code.weights[leaf], np.float32(sharpness)
-    floor = decay(greater(slope * (best[0] - best[-1]), FAINTEST))
-    for at in range(0, len(weights), LANES):
-        exponents = lesser(greater(slope * (best[0] - peek(best, at)), FAINTEST), 0)
-        tie_break = splice(spread(1e-9), 1 - at, spread(0))
-        likelihoods = greater(decay(exponents) - floor, 0) + tie_break
-        store(weights, at, len(weights) - at, likelihoods * gather(evidence, code.slots[leaf], at))
+    floor = math.exp(max(slope * (best[0] - best[-1]), FAINTEST))
+    for rank in range(len(weights)):
+        likelihood = math.exp(max(slope * (best[0] - best[rank]), FAINTEST)) - floor
+        weights[rank] = (likelihood + (0 if rank else TIE_BREAK)) * evidence[code.slots[leaf, rank]]
     normalise(weights)
 
 

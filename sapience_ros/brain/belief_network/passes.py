@@ -16,8 +16,7 @@ from sapience_ros.brain.belief_network.pearl import (
     scale_column,
     send_down,
 )
-from sapience_ros.brain.jit import Index, inlined, kernel
-from sapience_ros.brain.learning.lanes import normalise
+from sapience_ros.brain.jit import Index, inlined, kernel, normalise
 from sapience_ros.brain.signals import Floats
 from sapience_ros.brain.tree import Tree
 

@@ -11,32 +11,19 @@ e is virtual evidence. Each λ(x) is cut to the node's few best kernels; otherwi
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from sapience_ros.brain.belief_network.kernels import Code, Kernels, pick_lowest
-from sapience_ros.brain.jit import inlined, kernel
-from sapience_ros.brain.learning.lanes import (
-    LANES,
-    entropy_term,
-    gather,
-    greater,
-    load,
-    load_whole,
-    normalise,
-    peek,
-    splice,
-    spread,
-    store,
-    store_whole,
-    total,
-)
+from sapience_ros.brain.jit import inlined, kernel, normalise
 from sapience_ros.brain.signals import Floats
 from sapience_ros.brain.tree import Tree
 
 SMOOTHING = 0.05
 COVERED = 0.3
 MEMORY = 1000.0
-TINY = 1e-6
+TINY = np.float32(1e-6)
 
 
 @inlined
@@ -45,26 +32,46 @@ def _children(tree: Tree, node: int) -> range:
 
 
 @inlined
+def _dot(some: Floats, others: Floats) -> np.float32:
+    total = np.float32(0)
+    for index in range(len(some)):
+        total += some[index] * others[index]
+    return total
+
+
+@inlined
+def _multiply(product: Floats, factors: Floats) -> None:
+    for index in range(len(product)):
+        product[index] *= factors[index]
+
+
+@inlined
+def _hear_children(tree: Tree, code: Code, node: int, evidence: Floats, product: Floats) -> None:
+    """Multiply a parent's `product` by its virtual evidence and its children's messages."""
+    _multiply(product, evidence[tree.first_slot[node] :])
+    for child in _children(tree, node):
+        _multiply(product, code.messages[child])
+
+
+@inlined
 def send_up(tree: Tree, kernels: Kernels, code: Code, child: int) -> float:
     """Write λ_X(u) into `code.messages`. Return what a kernel born on this very input would get."""
     used, width = kernels.used[tree.parent[child]], tree.first_message[1]
     slots, weights, message = code.slots[child], code.weights[child], code.messages[child]
     table = tree.first_table[child] - tree.first_slot[child] * width
-    squares = spread(0)
-    for at in range(0, len(weights), LANES):
-        shares = load(weights, at, len(weights) - at)
-        squares += shares * shares
-    perfect = total(squares)
+    perfect = _dot(weights, weights)
     if perfect == 0:
         message[:] = 1
         return 1.0
-    floor = np.float32(SMOOTHING) / np.float32(kernels.used[child])
-    for at in range(0, used, LANES):
-        counts = spread(0)
-        for rank in range(len(slots)):
-            counts += weights[rank] * peek(kernels.counts, table + slots[rank] * width + at)
-        totals = greater(peek(kernels.totals, tree.first_message[child] + at), TINY)
-        store_whole(message, at, splice((1 - SMOOTHING) * counts / totals + floor, used - at, spread(0)))
+    message[:] = 0
+    for rank in range(len(slots)):
+        weight, counts = weights[rank], kernels.counts[table + slots[rank] * width :]
+        for u in range(used if weight > 0 else 0):
+            message[u] += weight * counts[u]
+    totals = kernels.totals[tree.first_message[child] :]
+    floor = np.float32(SMOOTHING / kernels.used[child])
+    for u in range(used):
+        message[u] = np.float32(1 - SMOOTHING) * message[u] / max(totals[u], TINY) + floor
     return float(perfect)
 
 
@@ -78,16 +85,13 @@ def encode_parent(tree: Tree, kernels: Kernels, code: Code, node: int, evidence:
         if code.weights[child, 0] > 0:
             perfect *= COVERED
             informed += 1
-    for at in range(0, used, LANES):
-        product = load(evidence, first + at, used - at)
-        for child in _children(tree, node):
-            product *= load_whole(code.messages[child], at)
-        store_whole(code.scores, at, 0 - product)
+    code.scores[:used] = -1
+    _hear_children(tree, code, node, evidence, code.scores[:used])
     found = pick_lowest(code, node, kernels.visits, first, used)
     best = code.best[node]
     telling = informed > 0 or (found > 0 and best[0] < best[found - 1])
-    for at in range(0, len(weights), LANES):
-        store(weights, at, len(weights) - at, 0 - load(best, at, max(telling * found - at, 0)))
+    for rank in range(len(weights)):
+        weights[rank] = -best[rank] if telling and rank < found else 0
     code.misfit[node] = perfect / abs(weights[0]) if informed else 0
     normalise(weights)
 
@@ -124,12 +128,10 @@ def send_down(tree: Tree, kernels: Kernels, code: Code, evidence: Floats, priors
     A leaf that has evidence gets it only for the kernels in its code, since no other can be believed.
     """
     for node in range(len(tree.parent), tree.leaves - 1, -1):
-        first, used = tree.first_slot[node], kernels.used[node]
-        for at in range(0, used, LANES):
-            lanes = load(priors, first + at, used - at) * load(evidence, first + at, used - at)
-            for child in _children(tree, node):
-                lanes *= load_whole(code.messages[child], at)
-            store_whole(code.scores, at, lanes)
+        heard = code.scores[: kernels.used[node]]
+        heard[:] = 1
+        _multiply(heard, priors[tree.first_slot[node] :])
+        _hear_children(tree, code, node, evidence, heard)
         for child in _children(tree, node):
             _send_to(tree, kernels, code, child, priors)
 
@@ -138,30 +140,21 @@ def send_down(tree: Tree, kernels: Kernels, code: Code, evidence: Floats, priors
 def _send_to(tree: Tree, kernels: Kernels, code: Code, child: int, priors: Floats) -> None:
     """Write one child's π, from the product of all that its parent has heard, which is in `code.scores`."""
     used, width = kernels.used[tree.parent[child]], tree.first_message[1]
-    start, slots, sums = tree.first_slot[child], code.slots[child], spread(0)
-    table, message = tree.first_table[child] - start * width, code.downward
-    for at in range(0, used, LANES):
-        others = load_whole(code.scores, at) / greater(load_whole(code.messages[child], at), TINY)
-        sums += others
-        store_whole(message, at, others / greater(peek(kernels.totals, tree.first_message[child] + at), TINY))
-    whole = total(sums)
+    start, slots, whole = tree.first_slot[child], code.slots[child], np.float32(0)
+    table, message = tree.first_table[child] - start * width, code.downward[:used]
+    own, totals = code.messages[child], kernels.totals[tree.first_message[child] :]
+    for u in range(used):
+        others = code.scores[u] / max(own[u], TINY)
+        whole += others
+        message[u] = others / max(totals[u], TINY)
     scale = np.float32(1 - SMOOTHING) / whole if whole > 0 else np.float32(0)
-    floor = np.float32(SMOOTHING) / np.float32(kernels.used[child])
-    if child < tree.leaves and code.weights[child, 0] > 0:
-        for rank in range(len(slots)):
-            slot = np.uint32(slots[rank])
-            priors[slot] = scale * _dot(kernels.counts, table + slot * width, message, used) + floor
-    else:
-        for every in range(start, start + kernels.used[child]):
-            priors[every] = scale * _dot(kernels.counts, table + every * width, message, used) + floor
-
-
-@inlined
-def _dot(counts: Floats, row: int, message: Floats, used: int) -> np.float32:
-    sums = peek(counts, row) * load_whole(message, 0)
-    for at in range(LANES, used, LANES):
-        sums += peek(counts, row + at) * load_whole(message, at)
-    return np.float32(total(sums))
+    floor, coded = (
+        np.float32(SMOOTHING / kernels.used[child]),
+        child < tree.leaves and code.weights[child, 0] > 0,
+    )
+    for entry in range(len(slots) if coded else kernels.used[child]):
+        slot = slots[entry] if coded else start + entry
+        priors[slot] = scale * _dot(message, kernels.counts[table + slot * width :]) + floor
 
 
 @kernel
@@ -192,17 +185,14 @@ def believe(tree: Tree, kernels: Kernels, code: Code, priors: Floats, beliefs: F
             _believe_prior(tree, kernels, code, node, priors, belief)
             code.gains[node] = 0
             continue
-        for at in range(0, active, LANES):
-            p = gather(priors, slots, at)
-            store_whole(code.scores, at, p)
-            store(belief, at, active - at, p * load(weights, at, active - at))
+        for rank in range(active):
+            belief[rank] = priors[slots[rank]] * weights[rank]
         normalise(belief)
-        overlap = spread(0)
-        for at in range(0, active, LANES):
-            q = load(belief, at, active - at)
-            both = load_whole(code.scores, at) + q
-            share = q / greater(both, 1e-30)
-            overlap += both * (entropy_term(share) + entropy_term(1 - share))
-        code.gains[node] = max(1 - total(overlap) / 2, 0)
+        overlap = np.float32(0)
+        for rank in range(active):
+            p, q = priors[slots[rank]], belief[rank]
+            if p > 0 and q > 0:
+                overlap -= p * math.log2(p / (p + q)) + q * math.log2(q / (p + q))
+        code.gains[node] = max(1 - float(overlap) / 2, 0)
         gains += code.gains[node]
     return gains / len(beliefs)

@@ -12,7 +12,6 @@ from sapience_ros.brain.belief_network.model_learning import ModelLearner
 from sapience_ros.brain.belief_network.motor_nodes import motor_levels
 from sapience_ros.brain.belief_network.novelty import Novelty
 from sapience_ros.brain.learning.delay import DelayEstimate, Pending
-from sapience_ros.brain.learning.lanes import aligned
 from sapience_ros.brain.learning.replay import Scorer
 from sapience_ros.brain.learning.scales import Scales
 from sapience_ros.brain.region import Region
@@ -56,14 +55,14 @@ class BeliefNetwork(Region):
             self.scales.means,
             self.scales.gains,
             self.scales.noise,
-            evidence=aligned(anatomy.slots, 1),
+            evidence=np.ones(anatomy.slots, np.float32),
             sharpness=SHARPNESS,
             interest=np.ones(self.tree.leaves, np.float32),
             fading=self.settings.curiosity != "information_gain",
         )
         self.code = new_code(self.tree, self.sizes.active)
-        self.priors = aligned(anatomy.slots, 1)
-        self.posteriors = aligned(self.code.weights.shape)
+        self.priors = np.ones(anatomy.slots, np.float32)
+        self.posteriors = np.zeros_like(self.code.weights)
         self.novelty = Novelty(anatomy, self.encoder)
         self.learner = ModelLearner(anatomy, self.novelty)
         self.pending, self.estimate = Pending(anatomy), DelayEstimate(anatomy)

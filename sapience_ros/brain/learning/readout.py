@@ -8,13 +8,12 @@ import numpy as np
 
 from sapience_ros.brain.anatomy import Anatomy
 from sapience_ros.brain.jit import Ints, inlined, kernel
-from sapience_ros.brain.learning.lanes import LANES, aligned, load_whole, spread, store_whole
 from sapience_ros.brain.signals import Belief, Cells, Floats, History
 from sapience_ros.brain.state import Stateful
 
 # Parents and memories tell places apart so sharply that at full strength they overfit.
 PARENT_GAIN, MEMORY_GAIN = 0.1, 0.05
-CACHED_ROWS = 128  # so many stay in the first cache while each of their columns is changed
+COLUMNS = 8  # a stored table has a multiple of so many
 PAIRS = 4099  # rows for each cell's pairs, which are hashed
 
 Sparse = tuple[Floats, Floats]  # a signal's slots and weights
@@ -29,12 +28,11 @@ class Context(NamedTuple):
 
 @inlined
 def read(matrix: Floats, rows: Ints, weights: Floats, out: Floats) -> None:
-    """Write xᵀW into `out`. `matrix` is W flattened, and has a multiple of `LANES` columns."""
-    for column in range(0, len(out), LANES):
-        even = odd = spread(0)  # two sums, so that neither waits for the other
-        for entry in range(len(rows)):
-            even, odd = odd, even + weights[entry] * load_whole(matrix, rows[entry] * len(out) + column)
-        store_whole(out, column, even + odd)
+    """Write xᵀW into `out`. `matrix` is W flattened."""
+    out[:] = 0
+    for entry in range(len(rows)):
+        for column in range(len(out)):
+            out[column] += weights[entry] * matrix[rows[entry] * len(out) + column]
 
 
 @inlined
@@ -43,13 +41,9 @@ def nudge(matrix: Floats, rows: Ints, weights: Floats, change: Floats) -> None:
     energy = np.float32(1e-3)
     for entry in range(len(rows)):
         energy += weights[entry] * weights[entry]
-    scale = np.float32(1) / energy
-    for start in range(0, len(rows), CACHED_ROWS):
-        for column in range(0, len(change), LANES):
-            step = scale * load_whole(change, column)
-            for entry in range(start, min(start + CACHED_ROWS, len(rows))):
-                at = rows[entry] * len(change) + column
-                store_whole(matrix, at, load_whole(matrix, at) + weights[entry] * step)
+    for entry in range(len(rows)):
+        for column in range(len(change)):
+            matrix[rows[entry] * len(change) + column] += weights[entry] / energy * change[column]
 
 
 @inlined
@@ -142,8 +136,8 @@ class Readout(Stateful):
     saved = ("table", "births")
 
     def __init__(self, anatomy: Anatomy, rows: int, outputs: int) -> None:
-        self.columns = -(-outputs // LANES) * LANES
-        self.table = aligned((rows, self.columns))
+        self.columns = -(-outputs // COLUMNS) * COLUMNS
+        self.table = np.zeros((rows, self.columns), np.float32)
         self.matrix = self.table.reshape(-1)
         self.births = np.zeros(anatomy.slots, np.float32)
         self._root, self._memories = anatomy.sizes.root, anatomy.sizes.taps + anatomy.sizes.cells

@@ -7,9 +7,8 @@ import math
 import numpy as np
 
 from sapience_ros.brain.anatomy import Anatomy
-from sapience_ros.brain.jit import kernel
+from sapience_ros.brain.jit import kernel, normalise
 from sapience_ros.brain.learning.delay import Pending
-from sapience_ros.brain.learning.lanes import normalise
 from sapience_ros.brain.region import Region
 from sapience_ros.brain.signals import Floats, Foresight, History, Likelihood, Observation, Prediction, Trend
 

@@ -16,13 +16,12 @@ from __future__ import annotations
 
 import numpy as np
 
-from sapience_ros.brain.learning.lanes import LANES
-from sapience_ros.brain.learning.readout import Context, nudge, read
+from sapience_ros.brain.learning.readout import COLUMNS, Context, nudge, read
 from sapience_ros.brain.serial_decision.dopamine import Dopamine, Transition
 from sapience_ros.brain.signals import Floats
 
 PVI, LVE, LVI = range(3)
-RATES = np.array([0.02, 0.05, 0.001] + [0] * (LANES - 3), np.float32)
+RATES = np.array([0.02, 0.05, 0.001] + [0] * (COLUMNS - 3), np.float32)
 NOTHING, FILTER, LVI_FLOOR = 0.5, 0.3, 0.1
 
 
@@ -32,12 +31,12 @@ class Pvlv(Dopamine):
     saved = ("matrix", "scale", "was_open")
 
     def __init__(self, rows: int) -> None:
-        self.matrix = np.zeros(rows * LANES, np.float32)
+        self.matrix = np.zeros(rows * COLUMNS, np.float32)
         self.scale, self.was_open = 0.0, False
 
     def values(self, context: Context) -> Floats:
         """Return PVi, LVe and LVi in a context."""
-        out = np.empty(LANES, np.float32)
+        out = np.empty(COLUMNS, np.float32)
         read(self.matrix, *context, out)
         return out + np.float32(NOTHING)
 
@@ -47,7 +46,7 @@ class Pvlv(Dopamine):
         before, now = self.values(step.before), self.values(step.now)
         opened = max(abs(primary - NOTHING), abs(before[PVI] - NOTHING)) > FILTER
         if step.learning:
-            expects = np.arange(LANES) == PVI
+            expects = np.arange(COLUMNS) == PVI
             nudge(self.matrix, *step.before, RATES * expects * (np.float32(primary) - before))
             if opened:
                 lasting = np.isin(step.before.rows, step.now.rows[step.now.weights > 0])
