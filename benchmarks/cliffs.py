@@ -19,7 +19,7 @@ from sapience_ros import Brain
 from sapience_ros.body.robot import Robot
 from sapience_ros.body.robot_file import load_robot
 from sapience_ros.experiments.competence import steps_to_competence
-from sapience_ros.experiments.trial import Env, brain_for, play
+from sapience_ros.experiments.trial import Env, brain_for, mean, play, returns
 from sapience_ros.worlds.robot_env import RobotEnv
 
 CAP_S, FAST_HZ, WILD = 1000, 50, 10_000
@@ -61,13 +61,8 @@ def changed(name: str, case: str) -> Robot:
 
 def _score(brain: Brain, env: Env, seed: int) -> float:
     """Go on learning, and return the mean success or return of the episodes that end meanwhile."""
-    scores, total = [], 0.0
-    for step in itertools.islice(play(brain, env, seed), WILD_TICKS):
-        total += step.reward
-        if step.ended:
-            scores.append(float(step.info.get("is_success", total)))
-            total = 0.0
-    return round(float(np.mean(scores)), 2)
+    ends = returns(itertools.islice(play(brain, env, seed), WILD_TICKS), or_success=True)
+    return mean([score for _, score in ends], 2)
 
 
 def measure(task: str, case: str, seed: int) -> str:

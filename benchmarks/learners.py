@@ -50,14 +50,9 @@ def sapience(meter: Meter, seed: int) -> None:
 
 def frozen_scores(brain: Brain, env: gymnasium.Env[Any, Any], seed: int, episodes: int) -> list[float]:
     """Freeze a brain, and return each fresh episode's success or, if it has none, its return."""
-    brain.learning, scores, total = False, list[float](), 0.0
-    steps = trial.play(brain, env, 10**6 + seed)
-    while len(scores) < episodes:
-        total += (step := next(steps)).reward
-        if step.ended:
-            scores.append(float(step.info.get("is_success", total)))
-            total = 0.0
-    return scores
+    brain.learning = False
+    ends = trial.returns(trial.play(brain, env, 10**6 + seed), or_success=True)
+    return [score for _, score in itertools.islice(ends, episodes)]
 
 
 def stable_baselines(algorithm: str, meter: Meter, seed: int) -> None:

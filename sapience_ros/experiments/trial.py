@@ -66,13 +66,13 @@ def play(brain: Brain, env: Env, seed: int) -> Iterator[Step]:
             action = brain.step(env.reset()[0])
 
 
-def returns(steps: Iterable[Step]) -> Iterator[tuple[int, float]]:
-    """Yield the count of steps so far and the return at each episode's end."""
+def returns(steps: Iterable[Step], *, or_success: bool = False) -> Iterator[tuple[int, float]]:
+    """Yield the count of steps so far and the return at each episode's end, or its success if it has one."""
     total = 0.0
     for count, step in enumerate(steps, 1):
         total += step.reward
         if step.ended:
-            yield count, total
+            yield count, float(step.info.get("is_success", total)) if or_success else total
             total = 0.0
 
 
