@@ -11,7 +11,7 @@ float32 dopamine
 # The discounted reward expected from here.
 float32 value
 
-# 1 if the next choice will explore, so that the habit should abstain.
+# 1 if the next choice will explore in a way that the habit cannot copy, so that it should abstain.
 float32 explore_next
 
 # [motors] The choice, exploration included.

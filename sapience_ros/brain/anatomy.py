@@ -15,6 +15,7 @@ from sapience_ros.brain.signals import Floats, Gate, Observation, Sizes
 from sapience_ros.brain.tree import build_tree, plan_leaves
 
 REPLAY_TICKS, REPLAY_BYTES = 50_000, 24_000_000
+FEWEST_LESSONS, MOST_LESSONS, LESSON_FLOATS = 4, 32, 8000  # a tick, for the habit
 LONGEST_DELAY_S = 2.0
 NARROWEST, WIDEST, WIDTH_PER_ROOT = 64, 128, 28  # a hidden layer grows with the root of the body's size
 
@@ -48,6 +49,8 @@ class Anatomy:
             state=self.states.width,
             weights=weights,
             scales=scales,
+            lessons=min(max(LESSON_FLOATS // self.states.width, FEWEST_LESSONS), MOST_LESSONS),
+            levels=len(shape.motors) + cells,
         )
         # No gradient flows through a symbol, so imagination gets the other inputs' share of the updates.
         self.smooth_share = sum(each.size for each in shape.sensors if each.kind != "symbols") / shape.inputs

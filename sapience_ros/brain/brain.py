@@ -26,8 +26,7 @@ from sapience_ros.brain.checkpoint.migrations import open_checkpoint
 from sapience_ros.brain.errors import SapienceError, explain, nearest
 from sapience_ros.brain.learning.network import on_one_core
 from sapience_ros.brain.priority import arbitrate, report
-from sapience_ros.brain.rehearsal import rehearse
-from sapience_ros.brain.serial_decision import SerialDecision
+from sapience_ros.brain.rehearsal import Learners
 from sapience_ros.brain.serial_decision.actor_critic import FEWEST_STEPS
 from sapience_ros.brain.settings import Settings
 from sapience_ros.brain.shapes import BodyShape
@@ -172,19 +171,12 @@ class Brain:
 
     def stored_steps(self) -> int:
         """Return how many steps `rehearse` has to learn from, or 0 if they are too few."""
-        steps = len(self._learners()[1].learner.replay.steps())
+        steps = len(Learners.among(self.regions).serial.learner.replay.steps())
         return steps if steps >= FEWEST_STEPS else 0
 
     def rehearse(self) -> None:
         """Learn a little from the stored steps alone."""
-        with on_one_core():
-            rehearse(*self._learners())
-
-    def _learners(self) -> tuple[BeliefNetwork, SerialDecision]:
-        belief, serial = self.regions.get("belief_network"), self.regions.get("serial_decision")
-        if not (isinstance(belief, BeliefNetwork) and isinstance(serial, SerialDecision)):
-            raise SapienceError("a replay needs belief_network and serial_decision, in the default profile")
-        return belief, serial
+        Learners.among(self.regions).rehearse()
 
     def record_goal(self, name: str | None = None) -> Floats:
         """Return the newest observation as a goal. With a name it is also kept, in checkpoints too."""

@@ -2,15 +2,56 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from tqdm import trange
+
 from sapience_ros.brain.belief_network import BeliefNetwork
+from sapience_ros.brain.errors import SapienceError
+from sapience_ros.brain.learning.network import on_one_core
+from sapience_ros.brain.parallel_decision import ParallelDecision
+from sapience_ros.brain.region import Region
 from sapience_ros.brain.serial_decision import SerialDecision
 from sapience_ros.brain.signals import Floats, Weights
 
+FEWEST_UPDATES, MOST_UPDATES = 300, 4000
+TAUGHT_SHARE = 0.5  # of the updates; in the rest, the actor may do better than its teacher
 
-def rehearse(belief: BeliefNetwork, serial: SerialDecision, teacher: Floats | None = None) -> None:
-    """Update the world model, pass a piece of it on, and update the actor and the critic."""
-    belief.update()
-    if belief.learner.updates:
-        belief.learner.courier.send(model := Weights(belief.sizes))
-        serial.learner.courier.receive(model)
-    serial.learner.update(teacher)
+
+class Learners(NamedTuple):
+    """The regions that have networks."""
+
+    belief: BeliefNetwork
+    serial: SerialDecision
+    parallel: ParallelDecision | None
+
+    @staticmethod
+    def among(regions: Mapping[str, Region]) -> Learners:
+        """Return those of a brain."""
+        belief, serial = regions.get("belief_network"), regions.get("serial_decision")
+        if not (isinstance(belief, BeliefNetwork) and isinstance(serial, SerialDecision)):
+            raise SapienceError("a replay needs belief_network and serial_decision, in the default profile")
+        parallel = regions.get("parallel_decision")
+        return Learners(belief, serial, parallel if isinstance(parallel, ParallelDecision) else None)
+
+    def rehearse(self, teacher: Floats | None = None) -> None:
+        """Update the world model, pass a piece of it on, and update the actor, the critic and the habit."""
+        belief, serial, parallel = self
+        with on_one_core():
+            belief.update()
+            if belief.learner.updates:
+                belief.learner.courier.send(model := Weights(belief.sizes))
+                serial.learner.courier.receive(model)
+            serial.learner.update(teacher)
+            if parallel:
+                lessons = serial.lessons(parallel.habit.kept)
+                parallel.habit.keep(lessons.states[0], lessons.levels[0])
+                parallel.habit.update(lessons)
+
+    def relearn(self, teacher: Floats, title: str) -> None:
+        """Rehearse until the networks have taken over a policy, given its action for each stored row."""
+        stored = self.serial.learner.replay.filled
+        updates = min(max(stored // 2, FEWEST_UPDATES), MOST_UPDATES) * bool(stored)
+        for update in trange(updates, desc=title, leave=False, disable=None):
+            self.rehearse(teacher if update < TAUGHT_SHARE * updates else None)

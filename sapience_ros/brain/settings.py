@@ -16,7 +16,7 @@ FIXED = {"active", "capacity", "parent_capacity", "curiosity", "taps", "cells", 
 # Keys that stored robot files and checkpoints may hold, and that no longer mean anything.
 REMOVED = {
     "rest_after_s", "sequential_memory.learning_rate", "working_memory.hindsight",
-    "parallel_decision.learning_rate",
+    *(f"parallel_decision.{key}" for key in ("learning_rate", "confidence_alone", "practice_s")),
     *(f"belief_network.{key}" for key in (
         "radius", "sharpness", "prior_weight", "kmer_rate", "plastic_s", "reuse_after_s", "recalled",
         "imagined", "trusted_error",
@@ -81,10 +81,6 @@ class ParallelSettings(Strict):
     confidence: float = Field(
         0.8, gt=0, le=1, description="The agreement with its teacher at which the habit drives."
     )
-    confidence_alone: float = Field(
-        0.4, gt=0, le=1, description="The same while the teacher is silent, once the habit is practised."
-    )
-    practice_s: float = Field(300.0, ge=0, le=1e6, description="The lessons that make it practised.")
 
 
 class BehaviorSettings(Strict):

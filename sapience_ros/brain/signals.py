@@ -35,6 +35,8 @@ class Sizes(NamedTuple):
     state: int = 0
     weights: int = 0
     scales: int = 0
+    lessons: int = 0
+    levels: int = 0
 
 
 class Scalar:
@@ -270,6 +272,11 @@ class Choice(Signal):
     greedy_levels = Array("motors")
     greedy_gates = Array("cells")
 
+    @property
+    def greedy(self) -> Floats:
+        """The best levels known, for the motors and then the gates."""
+        return np.concatenate((self.greedy_levels, self.greedy_gates))
+
 
 class MotorCommand(Signal):
     """One source's bid for the motors, or its abstention."""
@@ -298,6 +305,14 @@ class Weights(Signal):
     ever_ends = Scalar()
     scales = Array("scales")
     weights = Array("weights")
+
+
+class Lessons(Signal):
+    """The best levels known for some stored states."""
+
+    given = Scalar()
+    states = Array("lessons", "state", unknowns=True)
+    levels = Array("lessons", "levels")
 
 
 class Done(Signal):

@@ -58,6 +58,7 @@ TOPICS: dict[str, type[Signal]] = {
     "choice": signals.Choice,
     "deliberate": signals.MotorCommand,
     "model": signals.Weights,
+    "lessons": signals.Lessons,
     "executed": signals.Executed,
 }
 
@@ -88,8 +89,8 @@ PHASES = (
     Phase("parallel_decision", "act", (*_CONTEXT, Input("choice", 1)), ("habit",)),
     Phase("serial_decision", "decide", _CONTEXT, ("choice",)),
     Phase("belief_network", "command", (Input("choice"),), ("deliberate",)),
-    Phase("parallel_decision", "learn", (Input("choice", 1),), ()),
-    Phase("serial_decision", "learn", (Input("curiosity"), Input("model", 1)), ()),
+    Phase("parallel_decision", "learn", (Input("choice", 1), Input("lessons", 1)), ()),
+    Phase("serial_decision", "learn", (Input("curiosity"), Input("model", 1)), ("lessons",)),
     Phase("belief_network", "reflect", (), ("model",)),
     Phase("behavior_memory", "learn", (), ()),
 )

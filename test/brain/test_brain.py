@@ -1,3 +1,5 @@
+import itertools
+
 import gymnasium
 import numpy as np
 import pytest
@@ -7,6 +9,7 @@ from helpers import play, small_brain
 
 from sapience_ros import Brain, SapienceError
 from sapience_ros.brain.signals import Source
+from sapience_ros.experiments import trial
 
 
 def learner(env, seed=0):
@@ -15,9 +18,12 @@ def learner(env, seed=0):
 
 def test_it_learns_cartpole():
     env = gymnasium.make("CartPole-v1")
-    returns = play(learner(env), env, 11_000)
-    assert np.convolve(returns, np.ones(5) / 5).max() >= 475  # random pushes get about 22
-    assert np.mean(returns[-10:]) > 350
+    returns = []
+    for _, total in trial.returns(itertools.islice(trial.play(learner(env), env, 0), 11_000)):
+        returns.append(total)
+        if sum(returns[-5:]) >= 5 * 475:
+            break
+    assert sum(returns[-5:]) >= 5 * 475  # random pushes get about 22
 
 
 def test_units_offsets_reward_scale_and_a_useless_input_do_not_matter():

@@ -41,6 +41,7 @@ def test_diagnostics_the_picture_and_live_settings(probe, tmp_path):
 
         assert "less than or equal to 10" in probe.set("serial_decision", "period_s", 70.0).reason
         assert not probe.set("working_memory", "cells", 3).successful
+        soon(choices, lambda choice: (choice.levels != choice.greedy_levels).any())
         assert probe.set("serial_decision", "exploration", 0.0).successful
         soon(choices, lambda choice: (choice.levels == choice.greedy_levels).all(), count=10)
 
@@ -52,9 +53,7 @@ def agreement(habits, choices):
 
 
 def test_the_cerebellum_learns_from_a_stranger_and_then_drives_alone(probe, tmp_path):
-    # So few lessons leave corners of the arena where the habit is unsure, and by default would stop.
-    eager = {"parallel_decision": {"practice_s": 4, "confidence_alone": 0.1}}
-    name = write_robot(tmp_path / "robot.yaml", rate_hz=15, brain=eager)
+    name = write_robot(tmp_path / "robot.yaml", rate_hz=15)
     body, health = robot(rate_hz=15), statuses(probe)
     seen, habits, choices = (probe.signals(body, topic) for topic in ("observation", "habit", "choice"))
     script = ROOT / "examples/scripted_driver.py"
@@ -70,6 +69,7 @@ def test_the_cerebellum_learns_from_a_stranger_and_then_drives_alone(probe, tmp_
                 swapped = len(seen)  # a tick that a busy machine is late for is a stop, and no lesson
                 until(lambda: sum(signal.chosen for signal in seen[swapped:]) > 400)
                 until(lambda: agreement(habits, choices) > 0.4)  # a busy machine also drops updates
+                until(lambda: all(signal.source == Source.HABIT for signal in seen[-15:]))
             finally:
                 driver.terminate()
         alone = len(seen) + 10

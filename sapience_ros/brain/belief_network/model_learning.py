@@ -33,10 +33,11 @@ AVERAGED_SHARE, AVERAGED_UPDATES = 0.05, 50  # the average spans this share of i
 SPARSITY, SPARSE_STEPS = 0.2, 1000  # beyond so many steps, it falls with their count
 SURPRISE_LIMIT = 3.0  # in standard deviations; a larger miss teaches no more
 OUTCOME_LIMIT = 2.0
-RARE_ROWS, CANDIDATES = 6, 1024
+RARE_ROWS, CANDIDATES, PROMISING_ROWS = 6, 1024, 24
 # What one spread of novelty pays, in spreads of the reward. The least halves in so many updates.
 MOST_CURIOSITY, LEAST_CURIOSITY, CURIOUS_UPDATES = 4.0, 0.1, 2000
 ERROR_TICKS = 200
+LEAST_WEIGHT = 0.05  # of a feature that cannot be foreseen
 
 
 def silence(rewards: Floats, actions: Floats) -> float:
@@ -62,7 +63,7 @@ class ModelLearner(Stateful):
     The networks that are trained take large steps. The model's own are running averages of them.
     """
 
-    saved = ("trainees", "model", "courier", "replay", "updates", "error", "rewards_from")
+    saved = ("trainees", "model", "courier", "replay", "updates", "errors", "rewards_from")
 
     def __init__(self, anatomy: Anatomy, novelty: Callable[[Longs], Floats]) -> None:
         """`novelty` says how new the states in some rows of the replay are today."""
@@ -74,8 +75,15 @@ class ModelLearner(Stateful):
         self.courier = Courier(self.model, anatomy.sizes.weights)
         self.replay = Replay(anatomy.replay_ticks, space.width, anatomy.actions.width)
         self.updates = 0
-        self.error = 1.0  # the share of the changes' variance that it misses, on steps that it has not seen
+        # The share of each feature's changes that it misses, on steps that it has not seen.
+        self.errors = np.ones(space.features, np.float32)
         self.rewards_from = 0  # the count of stored rows when the reward last changed
+
+    @property
+    def error(self) -> float:
+        """The mean of `errors`, over the features that vary."""
+        varying = self.model.changes.spread > 0
+        return float(self.errors[varying].mean()) if varying.any() else 1.0
 
     def update(self) -> None:
         """Give every network one batch."""
@@ -99,9 +107,8 @@ class ModelLearner(Stateful):
                     1 / len(endings),
                 )
             self._update_outcome(rows, weights, self._rate(OUTCOME_SETTLING))
-        span = min(max(AVERAGED_SHARE * self.updates, 1), AVERAGED_UPDATES)
         for network, trainee in zip(self.model.networks, self.trainees, strict=True):
-            network.follow(trainee, 1 / span)
+            network.average(trainee, AVERAGED_SHARE, AVERAGED_UPDATES)
 
     def take_new_rewards(self) -> None:
         """Note that every stored step has been rescored."""
@@ -114,19 +121,16 @@ class ModelLearner(Stateful):
         if self.updates:
             states, actions, changes = self._steps(np.array([row]))
             member, features = self.model.members[row % len(self.model.members)], self.model.space.features
-            misses = member(self.model.states(states, actions))[:, :features] - self.model.changes(changes)
-            varying = self.model.changes.spread > 0
-            error = float(np.square(misses[:, varying]).clip(max=SURPRISE_LIMIT**2).sum()) / max(
-                varying.sum(), 1
-            )
-            self.error += float(error - self.error) / ERROR_TICKS
+            misses = member(self.model.states(states, actions))[:, :features] - self._wanted(states, changes)
+            self.errors += (np.square(misses[0]).clip(max=SURPRISE_LIMIT**2) - self.errors) / ERROR_TICKS
 
-    @staticmethod
-    def _draw(steps: Longs, random: np.random.Generator) -> Longs:
-        """Return a batch of steps, in which the newest have more than their share."""
+    def _draw(self, steps: Longs, random: np.random.Generator) -> Longs:
+        """Return a batch of steps, in which the newest and the promising have more than their share."""
         ages = random.random(BATCH) * len(steps)
         ages[:RECENT_ROWS] *= min(RECENT_STEPS / len(steps), 1)
-        return steps[-1 - ages.astype(np.int64)]
+        rows = steps[-1 - ages.astype(np.int64)]
+        rows[BATCH // 2 :][:PROMISING_ROWS] = self.replay.promising(steps, PROMISING_ROWS, random)
+        return rows
 
     def _rarest(self, steps: Longs, random: np.random.Generator) -> Longs:
         """Return a few steps, drawn by how unusual their rewards are, so that a rare one is learned."""
@@ -145,6 +149,10 @@ class ModelLearner(Stateful):
             replay.states[replay.after(rows), :features] - states[:, :features],
         )
 
+    def _wanted(self, states: Floats, changes: Floats) -> Floats:
+        """Return what the ensemble should say of some steps."""
+        return self.model.changes(changes - self.model.reversion(states))
+
     def _rate(self, settling: int) -> float:
         return RATE * (SETTLED_SHARE + (1 - SETTLED_SHARE) / (1 + self.updates / settling))
 
@@ -157,7 +165,8 @@ class ModelLearner(Stateful):
     def _update_dynamics(self, rows: Longs, rate: float) -> None:
         """Descend the Gaussian's negative log-likelihood, weighted by σ (β-NLL; Seitzer and others, 2022).
 
-        Each member of the ensemble gets its own share of the rows.
+        A feature counts as far as it has been foreseen on fresh steps, or the networks would learn noise by
+        heart. Each member of the ensemble gets its own share of the rows.
         """
         model, members, features = self.model, self.trainees[:-1], self.model.space.features
         states, actions, changes = self._steps(rows)
@@ -166,11 +175,14 @@ class ModelLearner(Stateful):
         outputs = np.concatenate([output for output, _ in passes])
         sigmas, squashed = sigma(outputs[:, features:])
         known = (changes == changes) & (model.changes.spread > 0)
-        misses = ((outputs[:, :features] - model.changes(changes)) / sigmas).clip(
+        misses = ((outputs[:, :features] - self._wanted(states, changes)) / sigmas).clip(
             -SURPRISE_LIMIT, SURPRISE_LIMIT
         )
         by_sigma = (1 - misses * misses) * sigmas * (1 - squashed * squashed)
-        slopes = np.concatenate([misses * known, by_sigma * known], axis=1).reshape(len(passes), BATCH, -1)
+        weights = known * (1 - self.errors).clip(LEAST_WEIGHT)
+        slopes = np.concatenate([misses * weights, by_sigma * weights], axis=1).reshape(
+            len(passes), BATCH, -1
+        )
         for member, (_, tape), batch in zip(members, passes, slopes, strict=True):
             member.descend(tape, batch, rate, self._sparsity())
 
@@ -190,8 +202,9 @@ class ModelLearner(Stateful):
         model = self.model
         states, actions, changes = self._steps(spread_out(steps))
         model.states.fit(states)
-        model.changes.fit(changes)
-        model.arrivals.fit(model.space.advance(states, changes, actions))
+        model.arrivals.fit(arrivals := model.space.advance(states, changes, actions))
+        model.reversion.fit(model.states, states, arrivals)
+        model.changes.fit(changes - model.reversion(states))
         if len(paid):
             model.worths.fit(self._worths(paid))
             model.ever_ends = bool((self.replay.links[paid] == TERMINATES).any())

@@ -9,26 +9,20 @@ from __future__ import annotations
 from pathlib import Path
 
 import numpy as np
-from tqdm import tqdm
 
 from sapience_ros.brain.anatomy import Anatomy
 from sapience_ros.brain.belief_network import BeliefNetwork, passes
 from sapience_ros.brain.checkpoint.format import CALLER, FORMATS, Checkpoint, pack, read_checkpoint, snapshot
 from sapience_ros.brain.checkpoint.old_steps import OldSteps
 from sapience_ros.brain.errors import SapienceError
-from sapience_ros.brain.learning.network import on_one_core
-from sapience_ros.brain.parallel_decision import ParallelDecision
-from sapience_ros.brain.parallel_decision.habit import KEPT_LESSONS
 from sapience_ros.brain.region import Region
-from sapience_ros.brain.rehearsal import rehearse
+from sapience_ros.brain.rehearsal import Learners
 from sapience_ros.brain.serial_decision import PaperDecision, SerialDecision
 from sapience_ros.brain.serial_decision.paper import CRITIC
 from sapience_ros.brain.signals import Floats, Trend
 from sapience_ros.brain.state import Arrays
 from sapience_ros.brain.wiring import REGIONS, TOPICS, region_class, written_by
 
-FEWEST_UPDATES, MOST_UPDATES = 300, 4000
-TAUGHT_SHARE = 0.5  # of the updates; in the rest, the actor may do better than its teacher
 # An array by which the part of a region, or of a subclass that replaced it, is known.
 MARKS = {
     "belief_network": "recollection.inputs",
@@ -60,8 +54,11 @@ def migrated(old: Checkpoint) -> Checkpoint:
     if "serial_decision" in ours and anatomy.settings.profile != "paper":
         if "belief_network" not in ours:
             raise SapienceError("an older decision maker can be imported only with its belief network")
-        with on_one_core():
-            _retrain(regions, OldSteps(anatomy, ours["belief_network"], ours["serial_decision"]))
+        learners, steps = (
+            Learners.among(regions),
+            OldSteps(anatomy, ours["belief_network"], ours["serial_decision"]),
+        )
+        learners.relearn(_replay(learners.belief, learners.serial, steps), "Importing an older brain")
     for name in parts.keys() - {CALLER}:
         region = name.partition("@")[0]
         if region in REGIONS:
@@ -92,27 +89,8 @@ def _restored(name: str, anatomy: Anatomy, old: Arrays) -> Region:
     lost = {
         key for key in state.keys() & old.keys() - kept if key.startswith(("kernels.", "layer.", "goals."))
     }
-    region.restore(state | {key: old[key] for key in (kept | lost) - {"agreement", "last_tick"}})
+    region.restore(state | {key: old[key] for key in (kept | lost) - {"last_tick"}})
     return region
-
-
-def _retrain(regions: dict[str, Region], steps: OldSteps) -> None:
-    belief, serial, parallel = (
-        regions[name] for name in ("belief_network", "serial_decision", "parallel_decision")
-    )
-    assert isinstance(belief, BeliefNetwork)
-    assert isinstance(serial, SerialDecision)
-    assert isinstance(parallel, ParallelDecision)
-    labels, stored = _replay(belief, serial, steps), serial.learner.replay.filled
-    updates = min(max(stored // 2, FEWEST_UPDATES), MOST_UPDATES) * bool(stored)
-    for update in tqdm(range(updates), "Importing an older brain", leave=False, disable=None):
-        rehearse(belief, serial, labels if update < TAUGHT_SHARE * updates else None)
-    # The habit gets a start, but it must earn its confidence again on ticks that it has not seen.
-    replay = serial.learner.replay
-    for state in replay.states[replay.steps()[-KEPT_LESSONS:]]:
-        parallel.habit.keep(state, serial.best(state))
-    for _ in range(min(updates, KEPT_LESSONS)):
-        parallel.update()
 
 
 def _replay(belief: BeliefNetwork, serial: SerialDecision, steps: OldSteps) -> Floats:

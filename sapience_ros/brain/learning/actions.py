@@ -27,18 +27,19 @@ class ActionCode:
         self.width = self.continuous + sum(options)
 
     def encode(self, levels: Floats) -> Floats:
-        """Return the action for one row of levels."""
-        action = np.zeros(self.width, np.float32)
-        action[: self.continuous] = levels[self.sliders]
+        """Return the action for a row of levels, or for each of several."""
+        actions = np.zeros((*levels.shape[:-1], self.width), np.float32)
+        actions[..., : self.continuous] = levels[..., self.sliders]
         for head, columns in self.choices.items():
             last = self.options[head] - 1
-            action[columns.start + min(max(round((float(levels[head]) + 1) / 2 * last), 0), last)] = 1
-        return action
+            picked = np.minimum(np.maximum(np.rint((levels[..., head, None] + 1) * (last / 2)), 0), last)
+            actions[..., columns] = picked == np.arange(last + 1)
+        return actions
 
-    def decode(self, action: Floats) -> Floats:
-        """Return the levels of one action. Of each choice's options, the largest wins."""
-        levels = np.empty(len(self.options), np.float32)
-        levels[self.sliders] = action[: self.continuous].clip(-1, 1)
+    def decode(self, actions: Floats) -> Floats:
+        """Return the levels of an action, or of each of several. Of a choice's options, the largest wins."""
+        levels = np.empty((*actions.shape[:-1], len(self.options)), np.float32)
+        levels[..., self.sliders] = actions[..., : self.continuous].clip(-1, 1)
         for head, columns in self.choices.items():
-            levels[head] = 2 * action[columns].argmax() / max(self.options[head] - 1, 1) - 1
+            levels[..., head] = 2 * actions[..., columns].argmax(axis=-1) / max(self.options[head] - 1, 1) - 1
         return levels

@@ -42,6 +42,30 @@ def ending_chance(outputs: Floats) -> Floats:
     return np.asarray(0.5 + 0.5 * np.tanh(0.5 * (outputs[:, ENDING] + ENDING_BIAS)))
 
 
+class Reversion(Stateful):
+    """The part of each feature's change that is only its return to its mean.
+
+    All of a noisy input's change is that. Without this, a network would have to read the noise to say so.
+    """
+
+    saved = ("values",)
+
+    def __init__(self, features: int) -> None:
+        self.values = np.zeros((2, features), np.float32)
+        self.mean, self.pull = self.values
+
+    def __call__(self, states: Floats) -> Floats:
+        """Return that part of the change from some states."""
+        offsets = self.mean - states[:, : len(self.mean)]
+        return np.where(offsets == offsets, self.pull * offsets, np.float32(0))
+
+    def fit(self, scale: Standardiser, states: Floats, arrivals: Floats) -> None:
+        """Measure it on some steps. Squaring leaves next to none for a feature that moves smoothly."""
+        before, after = (scale(each)[:, : len(self.mean)] for each in (states, arrivals))
+        slope = (before * (before - after)).sum(axis=0) / np.square(before).sum(axis=0).clip(1e-9)
+        self.mean[:], self.pull[:] = scale.mean[: len(self.mean)], slope.clip(0, 1) ** 2
+
+
 class Step(NamedTuple):
     """One imagined step."""
 
@@ -68,31 +92,37 @@ class WorldModel(Stateful):
     def __init__(self, space: StateSpace, widths: list[list[int]], random: np.random.Generator) -> None:
         self.space, self.networks = space, [Network(each, random) for each in widths]
         *self.members, self.outcome = self.networks
-        self.scales = self.new_scales(space)
-        self.states, self.arrivals, self.changes, self.worths = self.scales
+        scales = self.new_scales(space)
+        self.states, self.arrivals, self.changes, self.worths, self.reversion = scales
+        self.scales: list[Standardiser | Reversion] = list(scales)
         self.novelty_weight = 0.0  # the reward for one spread of novelty
         self.ever_ends = False
 
     @staticmethod
-    def new_scales(space: StateSpace) -> list[Standardiser]:
+    def new_scales(
+        space: StateSpace,
+    ) -> tuple[Standardiser, Standardiser, Standardiser, Standardiser, Reversion]:
         """Return scales for the ensemble's inputs, the outcome network's inputs, and the outputs of each."""
-        return [
+        return (
             Standardiser(space.width, space.emphasis),
-            *map(Standardiser, (space.width, space.features, ENDING)),
-        ]
+            Standardiser(space.width),
+            Standardiser(space.features),
+            Standardiser(ENDING),
+            Reversion(space.features),
+        )
 
     def predict(self, states: Floats, actions: Floats) -> Floats:
         """Return the states that are expected to follow."""
         inputs = self.states(states, actions)
         mean = np.mean([member(inputs)[:, : self.space.features] for member in self.members], axis=0)
-        return self.space.advance(states, self.changes.restore_units(mean), actions)
+        return self.space.advance(states, self.changes.restore_units(mean) + self.reversion(states), actions)
 
     def step(self, states: Floats, actions: Floats, random: np.random.Generator) -> Step:
         """Draw the states that follow, from a random member."""
         member, features = self.members[random.integers(len(self.members))], self.space.features
         outputs, tape = member.forward(self.states(states, actions))
         noise = sigma(outputs[:, features:])[0] * random.standard_normal((len(states), features), np.float32)
-        changes = self.changes.restore_units(outputs[:, :features] + noise)
+        changes = self.changes.restore_units(outputs[:, :features] + noise) + self.reversion(states)
         return Step(self.space.advance(states, changes, actions), member, tape)
 
     def step_back(self, step: Step, slopes: Floats) -> tuple[Floats, Floats]:
@@ -103,7 +133,7 @@ class WorldModel(Stateful):
         by_output[:, :features] = by_change * self.changes.spread
         by_input = step.member.input_gradient(step.tape, by_output)
         by_state = by_input[:, :width] * self.states.gain
-        by_state[:, :features] += slopes[:, :features]
+        by_state[:, :features] += slopes[:, :features] - by_change * self.reversion.pull
         return by_state, by_action + by_input[:, width:]
 
     def judge(self, states: Floats) -> Outcomes:

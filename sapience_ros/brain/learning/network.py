@@ -23,7 +23,7 @@ from sapience_ros.brain.jit import kernel
 from sapience_ros.brain.signals import Floats
 from sapience_ros.brain.state import Stateful
 
-HALF, ONE, SOFTNESS = np.float32(0.5), np.float32(1), np.float32(2)
+HALF, ONE, SOFTNESS, VARIANCE_FLOOR = np.float32(0.5), np.float32(1), np.float32(2), np.float32(1e-4)
 MOMENTUM, SQUARE_MOMENTUM, WEIGHT_DECAY = 0.9, 0.999, 0.01
 FIRST_INPUT, FIRST_OUTPUT = 0.2, 0.1  # a new network is nearly linear, and says nearly nothing
 YOUNG_UPDATES = 1500
@@ -76,7 +76,7 @@ def _activate(sums: Floats, vectors: Floats, hidden: Floats, precisions: Floats)
             total += z[unit]
             squares += z[unit] * z[unit]
         mean = total * share
-        precisions[row] = ONE / np.sqrt(abs(squares * share - mean * mean) + np.float32(1e-4))
+        precisions[row] = ONE / np.sqrt(abs(squares * share - mean * mean) + VARIANCE_FLOOR)
         hidden[row, 0] = mean
     for row in range(len(sums)):
         z, h, mean, precision = sums[row], hidden[row], hidden[row, 0], precisions[row]
@@ -157,7 +157,8 @@ def count_weights(widths: Sequence[int]) -> int:
     return sum((rows + vectors) * columns for rows, vectors, columns in _shapes(widths))
 
 
-def _layers(flat: Floats, widths: Sequence[int]) -> list[Layer]:
+def split_layers(flat: Floats, widths: Sequence[int]) -> list[Layer]:
+    """Return views of each layer in a flat array of weights."""
     layers = []
     for rows, vectors, columns in _shapes(widths):
         block, flat = np.split(flat, [(rows + vectors) * columns])
@@ -171,8 +172,8 @@ class Network(Stateful):
     saved: ClassVar[tuple[str, ...]] = ("weights",)
 
     def __init__(self, widths: Sequence[int], random: np.random.Generator) -> None:
-        self.weights = np.zeros(count_weights(widths), np.float32)
-        self.layers = _layers(self.weights, widths)
+        self.widths, self.weights = list(widths), np.zeros(count_weights(widths), np.float32)
+        self.layers = split_layers(self.weights, widths)
         for matrix, vectors in self.layers:
             matrix[:] = random.normal(0, len(matrix) ** -0.5, matrix.shape)
             vectors[1:2] = 1
@@ -200,8 +201,12 @@ class Network(Stateful):
         return self.forward(rows)[0]
 
     def follow(self, leader: Network, rate: float) -> None:
-        """Move some of the way to another network's weights. Such an average is rid of the steps' noise."""
+        """Move some of the way to another network's weights."""
         _approach(self.weights, leader.weights, rate)
+
+    def average(self, trainee: TrainedNetwork, share: float, most: int) -> None:
+        """Be a trainee's mean over a `share` of its life, up to `most` steps, and so rid of their noise."""
+        self.follow(trainee, 1 / min(max(share * trainee.steps, 1), most))
 
     def input_gradient(self, tape: Tape, slopes: Floats) -> Floats:
         """Return the gradient of something by the inputs, given its `slopes` by the outputs."""
@@ -229,7 +234,7 @@ class TrainedNetwork(Network):
         self.gradient = np.zeros_like(self.weights)
         self.moments = np.zeros((2, len(self.weights)), np.float32)
         self.steps = 0
-        self._gradients = _layers(self.gradient, widths)
+        self._gradients = split_layers(self.gradient, widths)
 
     def descend(self, tape: Tape, slopes: Floats, rate: float, sparsity: float = 0.0) -> None:
         """Take one step down a loss, given its `slopes` by the outputs.

@@ -14,6 +14,7 @@ from sapience_ros.brain.state import Stateful
 
 BREAKS, CONTINUES, TERMINATES = 0, 1, 2
 FITTED_ROWS = 1000
+CONTENDERS = 16
 RECENT_ROWS, SHORTEST_SHARE = 2000, 1 / 3
 
 # From the keys that some steps start and end at: their rewards, NaN if unknown, and whether they terminate.
@@ -65,6 +66,14 @@ class Replay(Stateful):
         first = (stored - count) % capacity
         older, newer = self.links[first : first + count], self.links[: max(first + count - capacity, 0)]
         return np.concatenate([first + np.flatnonzero(older != BREAKS), np.flatnonzero(newer != BREAKS)])
+
+    def promising(self, steps: Longs, count: int, random: np.random.Generator) -> Longs:
+        """Return some steps, each from the best-paying state of a few.
+
+        A clumsy robot is seldom where it wants to be, and would otherwise never learn to stay there.
+        """
+        drawn = steps[random.integers(len(steps), size=(count, CONTENDERS))]
+        return np.asarray(drawn[np.arange(count), self.rewards[drawn - 1].argmax(axis=1)])
 
     def horizon(self, longest: float) -> float:
         """Return the ticks that are worth looking ahead: a recent episode's length, within bounds.

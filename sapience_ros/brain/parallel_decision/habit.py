@@ -1,4 +1,4 @@
-"""The habit itself: a small network that learns a teacher's latest choices by supervision."""
+"""The habit itself: a small network that learns a teacher's choices by supervision."""
 
 from __future__ import annotations
 
@@ -6,51 +6,61 @@ import numpy as np
 
 from sapience_ros.brain.anatomy import Anatomy
 from sapience_ros.brain.learning.actions import ActionCode
-from sapience_ros.brain.learning.network import TrainedNetwork
+from sapience_ros.brain.learning.network import Network, TrainedNetwork, youth
 from sapience_ros.brain.learning.replay import refit_due
 from sapience_ros.brain.learning.standardiser import Standardiser
-from sapience_ros.brain.signals import Floats, Gate
+from sapience_ros.brain.signals import Floats, Gate, Lessons
 from sapience_ros.brain.state import Stateful
 
-KEPT_LESSONS, BATCH, HIDDEN, RATE, MISS_LIMIT = 1000, 32, 64, 2e-3, 0.3
-# The newest lessons wait, so that the habit is judged on a stretch of life that it has not been fitted to.
+KEPT_TICKS, BATCH, MISS_LIMIT = 1000, 32, 0.3
+RATE, SPARSITY = 5e-3, 0.02
+# The newest ticks wait, so that the habit is judged on a stretch of life that it has not been fitted to.
 HELD_OUT = 100
+AVERAGED_SHARE, AVERAGED_UPDATES = 0.02, 30
+FEWEST_KEPT = 4  # in a batch
 
 
 class Habit(Stateful):
-    """Maps a state to the levels of every motor and gate."""
+    """Maps a state to the levels of every motor and gate. It acts with a running average of its trainee."""
 
-    saved = ("network", "scale", "states", "actions", "lessons")
+    saved = ("trainee", "network", "scale", "states", "actions", "kept")
 
     def __init__(self, anatomy: Anatomy) -> None:
-        self.anatomy, width = anatomy, anatomy.states.width
+        self.anatomy, width, random = anatomy, anatomy.states.width, anatomy.random("habit", 0)
         self.code = ActionCode([*anatomy.shape.motors, *[len(Gate)] * anatomy.sizes.cells])
-        self.network = TrainedNetwork([width, HIDDEN, HIDDEN, self.code.width], anatomy.random("habit", 0))
+        widths = [width, anatomy.hidden, anatomy.hidden, self.code.width]
+        self.trainee, self.network = TrainedNetwork(widths, random), Network(widths, random)
         self.scale = Standardiser(width, anatomy.states.emphasis)
-        self.states = np.zeros((KEPT_LESSONS, width), np.float32)
-        self.actions = np.zeros((KEPT_LESSONS, self.code.width), np.float32)
-        self.lessons = 0
+        self.states = np.zeros((KEPT_TICKS, width), np.float32)
+        self.actions = np.zeros((KEPT_TICKS, self.code.width), np.float32)
+        self.kept = 0
 
     def levels(self, state: Floats) -> Floats:
         """Return what it would do."""
         return self.code.decode(self.network(self.scale(state[None]))[0])
 
     def keep(self, state: Floats, levels: Floats) -> None:
-        """Keep a lesson."""
-        row = self.lessons % KEPT_LESSONS
+        """Keep what the teacher chose on a tick."""
+        row = self.kept % KEPT_TICKS
         self.states[row], self.actions[row] = state, self.code.encode(levels)
-        self.lessons += 1
+        self.kept += 1
 
-    def update(self) -> None:
-        """Descend a Huber loss on one batch of lessons."""
-        if (kept := min(self.lessons, KEPT_LESSONS)) < BATCH + HELD_OUT:
+    def update(self, lessons: Lessons) -> None:
+        """Descend a Huber loss on a batch: the teacher's lessons if it gives any, and some kept ticks."""
+        if (kept := min(self.kept, KEPT_TICKS)) < BATCH + HELD_OUT:
             return
-        if refit_due(self.network.steps):
+        trainee, given = self.trainee, len(lessons.states) * bool(lessons.given)
+        if refit_due(trainee.steps):
             self.scale.fit(self.states[:kept])
-        ages = self.anatomy.random("habit", 1 + self.network.steps).integers(HELD_OUT, kept, size=BATCH)
-        rows = (self.lessons - 1 - ages) % KEPT_LESSONS
-        outputs, tape = self.network.forward(self.scale(self.states[rows]))
+        random = self.anatomy.random("habit", 1 + trainee.steps)
+        rows = (
+            self.kept - 1 - random.integers(HELD_OUT, kept, size=max(BATCH - given, FEWEST_KEPT))
+        ) % KEPT_TICKS
+        states = np.concatenate([self.states[rows], lessons.states[:given]])
+        wanted = np.concatenate([self.actions[rows], self.code.encode(lessons.levels[:given])])
+        outputs, tape = trainee.forward(self.scale(states))
         # Beyond a limit is as good as at it.
-        wanted = self.actions[rows]
         misses = np.where((np.abs(wanted) == 1) & (outputs * wanted > 1), 0, outputs - wanted)
-        self.network.descend(tape, misses.clip(-MISS_LIMIT, MISS_LIMIT), RATE)
+        young = youth(trainee.steps)
+        trainee.descend(tape, misses.clip(-MISS_LIMIT, MISS_LIMIT), RATE * young, SPARSITY * young**2)
+        self.network.average(trainee, AVERAGED_SHARE, AVERAGED_UPDATES)

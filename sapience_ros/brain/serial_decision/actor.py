@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sapience_ros.brain.learning.actions import ActionCode
-from sapience_ros.brain.learning.network import Tape, TrainedNetwork, youth
+from sapience_ros.brain.learning.network import Network, Tape, TrainedNetwork, youth
 from sapience_ros.brain.signals import Floats
 from sapience_ros.brain.state import Stateful
 
@@ -21,6 +21,7 @@ RATE, SPARSITY = 3e-3, 0.05
 STAKES_UPDATES = 50
 OPTION_ENTROPY, LEAST_SAY = 1.2, 0.02
 IMITATION = 16.0
+AVERAGED_SHARE, AVERAGED_UPDATES = 0.02, 100
 
 
 class Draw(NamedTuple):
@@ -52,13 +53,14 @@ def _softmax(preferences: Floats) -> tuple[Floats, Floats]:
 
 
 class Actor(Stateful):
-    """It reads standardised states."""
+    """It reads standardised states. One network learns and imagines, and its running average acts."""
 
-    saved = ("network", "stakes")
+    saved = ("network", "acting", "stakes")
 
     def __init__(self, inputs: int, hidden: int, code: ActionCode, random: np.random.Generator) -> None:
         self.code = code
-        self.network = TrainedNetwork([inputs, hidden, hidden, code.width + code.continuous], random)
+        widths = [inputs, hidden, hidden, code.width + code.continuous]
+        self.network, self.acting = TrainedNetwork(widths, random), Network(widths, random)
         self.stakes = 0.0  # how much an action usually changes the return
 
     def noise(self, count: int, random: np.random.Generator) -> Floats:
@@ -130,6 +132,12 @@ class Actor(Stateful):
         """Take one step uphill."""
         young = youth(self.network.steps)
         self.network.descend(tape, -ascent, RATE * young, SPARSITY * young**2)
+        self.acting.average(self.network, AVERAGED_SHARE, AVERAGED_UPDATES)
+
+    def best(self, states: Floats) -> tuple[Floats, Floats]:
+        """Return the best action known for each state, and the outputs that it comes from."""
+        outputs = self.acting(states)
+        return self.actions(outputs, np.zeros((len(states), self.code.width), np.float32)), outputs
 
     def _sigmas(self, outputs: Floats) -> tuple[Floats, Floats]:
         squashed = np.tanh(outputs[:, self.code.width :])

@@ -24,11 +24,12 @@ FEWEST_STEPS = 100
 BATCH = 64
 REAL_STEPS = 3  # of a target from the replay
 SHARPENING = 0.6
+PROMISING = 20  # so many starts, and real lessons, are from states that pay well
 IMAGINED_LESSONS = 2 * BATCH  # the critic learns from the first two steps of each roll-out
 JITTER = 0.5  # in spreads; half of the starts are moved by this much, to places near those that were seen
 CONTINUED = 16  # so many starts are where the last roll-outs ended
 TRUST_UPDATES = 1000  # after so many, the actor gives the critic half of its due weight
-ENTROPY, SETTLED_ENTROPY, SETTLING_UPDATES = 0.22, 0.03, 4000
+ENTROPY, SETTLED_ENTROPY, SETTLING_UPDATES = 0.22, 0.03, 3000
 
 
 class Lesson(NamedTuple):
@@ -81,7 +82,8 @@ class ActorCritic(Stateful):
         random = self.anatomy.random("actor_critic", self.updates)
         if not self.critic.scale:
             self.critic.offset = float(self.payoffs.mean[0]) / (1 - self.discount)
-        starts, rows = steps[random.integers(len(steps), size=(2, BATCH))]
+        starts, rows = drawn = steps[random.integers(len(steps), size=(2, BATCH))]
+        drawn[:, -PROMISING:] = replay.promising(steps, 2 * PROMISING, random).reshape(2, -1)
         weights = np.ones(BATCH, np.float32)
         lesson = Lesson(
             self.scale(replay.states[rows]), replay.actions[rows], self._td_target(rows, random), weights

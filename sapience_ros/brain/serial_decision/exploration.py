@@ -20,13 +20,12 @@ NOISE_S = 0.1  # how long the noise on a continuous level lasts
 WHIMS, IRRESISTIBLE = 0.1, 1e4
 # The share is up to so many times larger where outcomes are more surprising than usual (Tokic, 2010).
 MOST_DOUBT, PLACE_STEPS, USUAL_STEPS = 6.0, 10, 200
-NOTICEABLE = 0.1  # a level that strays by less is not worth taking from the habit
 
 
 class Exploration(Stateful):
     """At first it babbles, holding random levels for spans of heavy-tailed length. Then it samples the actor.
 
-    The noise is drawn a tick ahead, so that the habit can stand aside when it will matter.
+    The noise is drawn a tick ahead, so that the habit can stand aside when another option is to be tried.
     """
 
     saved = ("draws", "noise", "held", "remaining", "surprises", "usual_surprise")
@@ -44,7 +43,7 @@ class Exploration(Stateful):
         self.usual_surprise += (abs(dopamine) - self.usual_surprise) / USUAL_STEPS
 
     def explore(self, outputs: Floats, place: int, experience: int) -> tuple[Floats, bool]:
-        """Return levels for the actor's outputs, and whether the next ones are likely to stray."""
+        """Return levels for the actor's outputs, and whether the next options are likely to stray."""
         self.draws += 1
         random = self.anatomy.random("exploration", self.draws)
         strength = self.anatomy.settings.serial_decision.exploration
@@ -60,7 +59,7 @@ class Exploration(Stateful):
         self._add_whims(now, whims * (doubt - 1), random)
         noises = np.float32(strength) * np.stack([now, self.noise, np.zeros_like(now)])
         action, coming, best = self.actor.actions(np.tile(outputs, (3, 1)), noises)
-        return self.code.decode(action), bool(np.abs(coming - best).max() > NOTICEABLE)
+        return self.code.decode(action), not np.array_equal(coming[count:], best[count:])
 
     def _add_whims(self, noise: Floats, chance: float, random: np.random.Generator) -> None:
         for columns in self.code.choices.values():

@@ -12,11 +12,14 @@ gains nothing.
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from sapience_ros.brain.jit import Doubles, Ints, Longs, kernel
 from sapience_ros.brain.learning.levels import option_of
-from sapience_ros.brain.signals import Floats, Sizes
+from sapience_ros.brain.signals import Floats, Gate, Sizes
 from sapience_ros.brain.state import Stateful
 
 MEANS = 32_749  # a prime, for hashing
@@ -112,6 +115,7 @@ class Hindsight(Stateful):
         """Forget what has been seen."""
         self.earlier[:] = -1
 
-    def stores(self, state: int) -> bool:
-        """Whether a root kernel should be written to the cell."""
-        return self.needed and bool(self.worth[0, state] > CONTENDER * self.worth[0].max())
+    def gates(self, states: NDArray[np.integer[Any]]) -> Floats:
+        """Return the gate's level at each of some root kernels."""
+        stores = self.needed & (self.worth[0, states] > CONTENDER * self.worth[0].max())
+        return np.where(stores, np.float32(Gate.WRITE), np.float32(Gate.READ))

@@ -23,6 +23,7 @@ from sapience_ros.brain.signals import (
     Foresight,
     Gate,
     History,
+    Lessons,
     Observation,
     Trend,
     Weights,
@@ -91,17 +92,20 @@ class PaperDecision(Region):
             greedy_gates=greedy[motors:],
         )
 
-    def learn(self, observation: Observation, curiosity: Curiosity, model: Weights) -> None:
-        """Learn from the last step's dopamine."""
-        if self._released is None or not observation.teaches:
-            return
-        merit, self.age = self._released + curiosity.reward, self.age + 1
+    def learn(self, observation: Observation, curiosity: Curiosity, model: Weights) -> Lessons:
+        """Learn from the last step's dopamine. With no stored steps, it has no lessons to give."""
+        if self._released is not None and observation.teaches:
+            self._reinforce(observation, self._released, curiosity.reward)
+        return Lessons(self.sizes)
+
+    def _reinforce(self, observation: Observation, dopamine: float, curiosity: float) -> None:
+        merit, self.age = dopamine + curiosity, self.age + 1
         self.stakes += (abs(merit) - self.stakes) / min(self.age, STAKES_TICKS)
         out, levels = self.values.read(self.before), list(enumerate(observation.taken.tolist()))
         expected = out[BASELINE] + sum(preference(self.heads, head, level, out) for head, level in levels)
         step = self.actor_rate * float(np.clip(merit / (self.stakes or 1) - expected, -3, 3))
         change = np.zeros_like(out)
-        change[CRITIC], change[BASELINE] = self.critic_rate * self._released, step
+        change[CRITIC], change[BASELINE] = self.critic_rate * dopamine, step
         for head, level in levels:
             add_basis(self.heads, head, level, step, change)
         self.values.nudge(self.before, change)

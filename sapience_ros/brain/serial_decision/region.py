@@ -18,8 +18,8 @@ from sapience_ros.brain.signals import (
     Curiosity,
     Floats,
     Foresight,
-    Gate,
     History,
+    Lessons,
     Observation,
     Trend,
     Weights,
@@ -37,6 +37,7 @@ class SerialDecision(Region):
         "pending",
         "hindsight",
         "root",
+        "roots",
         "value",
         "chosen",
     )
@@ -48,6 +49,7 @@ class SerialDecision(Region):
         self.pending = Pending(anatomy)
         self.hindsight = Hindsight(self.sizes, np.array(anatomy.shape.motors, np.int64))
         self.root = 0  # the root's best kernel
+        self.roots = np.zeros(anatomy.replay_ticks, np.int16)  # the same for each row of the replay
         self.value = 0.0
         self.chosen = np.zeros(len(anatomy.actions.options), np.float32)
         self._state = np.zeros(self.sizes.state, np.float32)
@@ -75,10 +77,10 @@ class SerialDecision(Region):
         states = learner.scale(
             np.stack([self._state, foresight.state] if foresight.predicted else [self._state])
         )
-        best = learner.actor.draw(states, np.zeros((len(states), self.sizes.action), np.float32))
-        value_before, self.value = self.value, float(learner.critic.value(states[:1], best.actions[:1])[0])
+        best, outputs = learner.actor.best(states)
+        value_before, self.value = self.value, float(learner.critic.value(states[:1], best[:1])[0])
         earned = observation.reward + learner.discount * self.value * (not observation.terminated)
-        greedy, strays = anatomy.actions.decode(best.actions[-1]), False
+        greedy, strays = anatomy.actions.decode(best[-1]), False
         dopamine = earned - value_before if self._landed else 0.0
         if self._landed and observation.learning:
             self.exploration.note(self._root_before, dopamine)
@@ -86,9 +88,7 @@ class SerialDecision(Region):
         if observation.tick % period == 0 or observation.gap:
             self.chosen[:] = greedy
             if observation.learning:
-                self.chosen[:], strays = self.exploration.explore(
-                    best.outputs[-1], root, learner.replay.stored
-                )
+                self.chosen[:], strays = self.exploration.explore(outputs[-1], root, learner.replay.stored)
         return Choice(
             self.sizes,
             active=not belief.blank,
@@ -101,14 +101,14 @@ class SerialDecision(Region):
             greedy_gates=self._gates(greedy),
         )
 
-    def learn(self, observation: Observation, curiosity: Curiosity, model: Weights) -> None:
-        """Keep the last step, and take in the newest part of the world model."""
+    def learn(self, observation: Observation, curiosity: Curiosity, model: Weights) -> Lessons:
+        """Keep the last step, take in the newest part of the world model, and give the habit its lessons."""
         self.learner.courier.receive(model)
         if not observation.teaches:
             self.last_tick = -2
-            return
+            return Lessons(self.sizes)
         landed = self._landed
-        self.learner.replay.store(
+        row = self.learner.replay.store(
             self._state,
             observation if landed is None else landed,
             None if landed is None else self.anatomy.action(landed),
@@ -117,14 +117,20 @@ class SerialDecision(Region):
             self.hindsight.end_episode()
         elif self.anatomy.hindsight:
             self.hindsight.learn(self._root_before, landed.levels, landed.reward)
+        self.roots[row] = self.root
+        return self.lessons(observation.tick)
 
-    def best(self, state: Floats) -> Floats:
-        """Return the best levels known for a state, for the motors and then the gates."""
-        draw = self.learner.actor.draw(
-            self.learner.scale(state[None]), np.zeros((1, self.sizes.action), np.float32)
+    def lessons(self, count: int) -> Lessons:
+        """Return the best levels known for some stored states. `count` picks them."""
+        replay, random = self.learner.replay, self.anatomy.random("lessons", count)
+        ages = (replay.filled * random.random(self.sizes.lessons) ** 2).astype(np.int64)
+        rows = (replay.stored - 1 - ages) % len(replay.links)
+        levels = self.anatomy.actions.decode(
+            self.learner.actor.best(self.learner.scale(replay.states[rows]))[0]
         )
-        levels = self.anatomy.actions.decode(draw.actions[0])
-        return np.concatenate((levels[: self.sizes.motors], self._gates(levels)), dtype=np.float32)
+        if self.anatomy.hindsight:
+            levels = np.insert(levels, self.sizes.motors, self.hindsight.gates(self.roots[rows]), axis=1)
+        return Lessons(self.sizes, given=True, states=replay.states[rows], levels=levels)
 
     def update(self) -> None:
         self.learner.update()
@@ -141,5 +147,5 @@ class SerialDecision(Region):
 
     def _gates(self, levels: Floats) -> Floats:
         """Return every gate's level: hindsight's for the first, and then those that the actor chose."""
-        first = [Gate.WRITE if self.hindsight.stores(self.root) else Gate.READ] * self.anatomy.hindsight
+        first = self.hindsight.gates(np.full(int(self.anatomy.hindsight), self.root))
         return np.concatenate((first, levels[self.sizes.motors :]))
