@@ -42,11 +42,17 @@ class Logbook:
             if (room := room - width) >= 0:
                 self.values[name] = np.full((rows, width), np.nan, np.float32)
         old = checkpoint.arrays(PART) if PART in checkpoint.parts else {}
-        if old and len(old["keys"]) == rows:
-            self.keys, self.given, self.stored = old["keys"], old["given"], int(old["stored"])
+        if old:
+            self.stored = int(old["stored"])
+            kept = np.arange(max(self.stored - min(rows, len(old["keys"])), 0), self.stored)
+            now, before = kept % rows, kept % len(old["keys"])
+            self.keys[now], self.given[now] = old["keys"][before], old["given"][before]
             for was, name in ({n: n for n in self.values} if renamed is None else renamed).items():
-                if name in self.values and np.shape(old.get(VALUES + was, ())) == self.values[name].shape:
-                    self.values[name] = old[VALUES + was]
+                if (
+                    name in self.values
+                    and np.shape(old.get(VALUES + was, ()))[1:] == self.values[name].shape[1:]
+                ):
+                    self.values[name][now] = old[VALUES + was][before]
 
     def note(self, observation: Observation, senses: Senses) -> None:
         """Keep a tick, if the regions do."""
