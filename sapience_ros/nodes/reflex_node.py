@@ -48,7 +48,9 @@ class ReflexNode(SapienceNode):
         self.header = Header(-1)
         self.began_s = -math.inf
         self._stops_owed = 0  # while there are any, the robot is ours to stop; after that it is left alone
-        self._topics = {sensor.topic: sensor.message_type for sensor in self.robot.guarding_sensors()}
+        self._topics = {
+            t: kind for s in self.robot.guarding_sensors() for t, kind in s.subscriptions().items()
+        }
         self._unread: deque[tuple[str, Message, str]] = deque()  # in lockstep, until their tick is known
         self._fresh: set[str] = set()
         self._missing = ""
