@@ -58,7 +58,7 @@ class Robot(Strict):
 
     def pauses(self) -> bool:
         """Whether the robot waits between attempts. One that MuJoCo may put back at its start always does."""
-        put_back = self.simulator and self.simulator.model and self.simulator.teleport
+        put_back = self.simulator and self.simulator.world == "mujoco" and self.simulator.teleport
         return bool(put_back or self.attempts.reset or self.attempts.ready or self.attempts.wait_for_person)
 
     def subscriptions(self) -> dict[str, str]:

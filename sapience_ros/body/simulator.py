@@ -23,7 +23,9 @@ class Simulator(Strict):
 
     world: Literal["arena", "reacher", "line_follower", "pendulum", "mujoco"] = Field(description="Its name.")
     model: str | None = Field(
-        None, description="For `mujoco`: an MJCF or URDF file, from the robot file's folder."
+        None,
+        description="A file, from the robot file's folder. For `mujoco`: an MJCF or URDF. "
+        "For `arena`: an SDF, which [plays the robot in Gazebo](gazebo.md#your-own-model).",
     )
     floating: bool = Field(False, description="Free the model's root, and put a floor under it.")
     teleport: bool = Field(
@@ -39,6 +41,8 @@ class Simulator(Strict):
     def _has_its_model(self) -> Simulator:
         if self.world == "mujoco" and not self.model:
             raise ValueError("the world mujoco needs `model`, the path of an MJCF or URDF file")
-        if self.world != "mujoco" and (self.model or self.floating):
-            raise ValueError("model and floating are for the world mujoco")
+        if self.world != "mujoco" and self.floating:
+            raise ValueError("floating is for the world mujoco")
+        if self.model and self.world not in ("mujoco", "arena"):
+            raise ValueError("model is for the worlds mujoco and arena")
         return self

@@ -45,7 +45,7 @@ class SimulatorNode(SapienceNode):
         self.command = self.world.idle
         self.time_ns = 0 if self.options.lockstep else time.time_ns()
         self.tick = 0
-        self.outlets = {}
+        self.outlets = {"tf": transform_publisher(self, self.robot_topic("tf"))} if world.localises else {}
         for topic, kind in self.robot.subscriptions().items():
             name = self.robot_topic(topic)
             self.outlets[topic.lstrip("/")] = (

@@ -42,6 +42,24 @@ def cast_beams(pose: Doubles, pillars: Doubles, ranges: Doubles) -> None:
         ranges[beam] = hit
 
 
+def pose_message(pose: Doubles) -> Message:
+    """Return the `geometry_msgs/Pose` of (x, y, yaw)."""
+    x, y, yaw = pose.tolist()
+    facing = Record(x=0.0, y=0.0, z=math.sin(yaw / 2), w=math.cos(yaw / 2))
+    return Record(position=Record(x=x, y=y, z=0.0), orientation=facing)
+
+
+def odometry_message(pose: Doubles, speeds: Doubles) -> Message:
+    """Return the `nav_msgs/Odometry` of a pose, and of the speeds forward, turning and maybe sideways."""
+    forward, turning, sideways, *_ = *speeds.tolist(), 0.0
+    return Record(
+        header=Record(frame_id="odom"),
+        child_frame_id="base_link",
+        pose=Record(pose=pose_message(pose)),
+        twist=Record(twist=Record(linear=Record(x=forward, y=sideways), angular=Record(z=turning))),
+    )
+
+
 class Arena(World):
     """A 4 x 4 m room with five pillars, and goals at least 1 m from the start."""
 
@@ -90,9 +108,6 @@ class Arena(World):
         return np.where(ranges > RANGE_MAX_M, np.inf, ranges)
 
     def readings(self) -> dict[str, Message]:
-        x, y, yaw = self.pose.tolist()
-        facing = Record(x=0.0, y=0.0, z=math.sin(yaw / 2), w=math.cos(yaw / 2))
-        forward, turning, sideways, *_ = *self.speeds.tolist(), 0.0
         return {
             "scan": Record(
                 header=Record(frame_id="base_link"),
@@ -103,18 +118,14 @@ class Arena(World):
                 range_max=RANGE_MAX_M,
                 ranges=self.ranges().astype(np.float32),
             ),
-            "goal_pose": Record(
-                header=Record(frame_id="odom"),
-                pose=Record(position=Record(x=float(self.goal[0]), y=float(self.goal[1]))),
-            ),
-            "odom": Record(
-                header=Record(frame_id="odom"),
-                child_frame_id="base_link",
-                pose=Record(pose=Record(position=Record(x=x, y=y), orientation=facing)),
-                twist=Record(twist=Record(linear=Record(x=forward, y=sideways), angular=Record(z=turning))),
-            ),
+            "goal_pose": self.goal_message("odom"),
+            "odom": odometry_message(self.pose, self.speeds),
             "bumper": Record(data=self.contact),
         }
+
+    def goal_message(self, frame: str) -> Message:
+        """Return the goal's `PoseStamped`, given what the room's own frame is called."""
+        return Record(header=Record(frame_id=frame), pose=pose_message(np.append(self.goal, 0.0)))
 
     def position(self) -> tuple[float, float]:
         return float(self.pose[0]), float(self.pose[1])

@@ -13,6 +13,7 @@ from sapience_ros.brain.errors import SapienceError
 from sapience_ros.brain.signals import Executed, MotorCommand, Observation, Sizes, Source
 from sapience_ros.worlds.arena import Arena
 from sapience_ros.worlds.gazebo.client import find_gazebo
+from sapience_ros.worlds.gazebo.model_arena import ModelArena
 from sapience_ros.worlds.gazebo.worlds import GAZEBO_WORLDS
 from sapience_ros.worlds.line_follower import LineFollower
 from sapience_ros.worlds.linked import Linked
@@ -38,6 +39,8 @@ def world_class(robot: Robot, *, gazebo: bool = False) -> type[World]:
     if gazebo and name not in GAZEBO_WORLDS:
         raise SapienceError(f"simulator: Gazebo plays {' and '.join(GAZEBO_WORLDS)}, and not {name}")
     kind = (GAZEBO_WORLDS if gazebo else WORLDS)[name]
+    if gazebo and robot.simulator.model:
+        kind = ModelArena
     kind.require_fit(robot, name)
     if gazebo:
         find_gazebo()
@@ -71,6 +74,8 @@ class Simulation:
     def observe(self) -> Observation:
         """Read the sensors, to begin a tick."""
         self._read(self._now_s)
+        if self.world.localises:
+            self.senses.frames.add(self.readings["tf"], self._now_s)
         for topic, name in self._topics.items():
             self.senses.receive(topic, self.readings[name], self._now_s)
         if self.senses.pause:

@@ -23,6 +23,7 @@ class World(ABC):
 
     publishes: ClassVar[dict[str, str]]
     takes: ClassVar[str]  # the motors' `type` or `command`
+    localises: ClassVar = False  # whether its readings also have `tf`, which joins `map` to `odom`
 
     def __init__(self, robot: Robot, random: np.random.Generator) -> None:
         self.random, self.noise = random, np.random.default_rng(random.integers(2**63))

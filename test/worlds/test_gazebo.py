@@ -36,7 +36,7 @@ def test_it_steps_on_past_first_scans_that_do_not_come(gazebo, monkeypatch):
     monkeypatch.setattr(client.Gazebo, "_exchange", losing_the_first_two)
     server = client.Gazebo("arena", 0.1)
     assert server.steps > 2 * server.scan_steps
-    assert len(server.state["ranges"]) == 360
+    assert len(server.state["scan"]["ranges"]) == 360
 
 
 def test_the_robot_drives_sees_and_bumps_as_in_the_built_in_arena(gazebo):

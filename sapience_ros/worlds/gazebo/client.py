@@ -20,8 +20,10 @@ from xml.etree import ElementTree
 
 from sapience_ros.body.mount import CENTRED, Mount
 from sapience_ros.brain.errors import SapienceError
+from sapience_ros.worlds.gazebo.model import put, read_model, scan_period_s
 
 SCAN_PATIENCE_S, FIRST_SCAN_S = 60.0, 3.0
+DROP_M = 0.3  # a model's origin may be above its wheels, so it is let down on to the floor
 HERE = Path(__file__).resolve().parent
 HOW_TO_GET_IT = (
     "run `make gazebo`, which installs it from conda-forge, or set SAPIENCE_GAZEBO to the prefix of one "
@@ -60,31 +62,50 @@ def _end(process: subprocess.Popen[bytes]) -> None:
     process.wait()
 
 
+def _lockstep_world(name: str, mount: Mount) -> ElementTree.Element:
+    """Return one of our worlds, to run as fast as it is stepped and with no plugins in its models."""
+    sdf = ElementTree.parse(HERE / f"{name}.sdf").getroot()
+    for pose in sdf.iterfind(".//sensor[lidar]/pose"):
+        height = str(pose.text).split()[2]
+        pose.text = f"{mount.x_m} {mount.y_m} {height} {math.pi * mount.upside_down} 0 {mount.yaw}"
+    for model in sdf.iter("model"):
+        model[:] = [child for child in model if child.tag != "plugin"]
+    for physics in sdf.iter("physics"):
+        put(physics, "real_time_factor", 0)
+    return sdf
+
+
+def _replace_robot(world: ElementTree.Element, robot: ElementTree.Element, file: Path) -> None:
+    """Include a model from a file of its own, so that it is read by its own version of SDF."""
+    ElementTree.ElementTree(robot).write(file)
+    world[:] = [child for child in world if child.get("name") != "robot"]
+    include = ElementTree.SubElement(world, "include")
+    for tag, value in {"uri": file, "name": "robot", "pose": f"-1.5 0 {DROP_M} 0 0 0"}.items():
+        put(include, tag, value)
+
+
 class Gazebo:
     """A server that moves only when told to. It ends with this object, or with this process."""
 
-    def __init__(self, world: str, scan_s: float, mount: Mount = CENTRED) -> None:
+    def __init__(self, world: str, scan_s: float, mount: Mount = CENTRED, model: Path | None = None) -> None:
+        """Start a world. A `model` takes its robot's place, with its own lidar, rate of scans and drive."""
         prefix = find_gazebo()
         self.environment, self.prefix = gazebo_environment(prefix), prefix
-        sdf = ElementTree.parse(HERE / f"{world}.sdf")
+        sdf = _lockstep_world(world, mount)
+        robot = read_model(model) if model else sdf
         self.step_s = float(sdf.findtext(".//max_step_size", ""))
-        self.scan_steps = max(round(scan_s / self.step_s), 1) if sdf.findall(".//lidar") else 0
-        self.steps, self._owed_s = 0, 0.0
-        for pose in sdf.iterfind(".//sensor[lidar]/pose"):
-            height = str(pose.text).split()[2]
-            pose.text = f"{mount.x_m} {mount.y_m} {height} {math.pi * mount.upside_down} 0 {mount.yaw}"
-        for element in sdf.iter():
-            if element.tag == "model":
-                element[:] = [child for child in element if child.tag != "plugin"]
-            elif element.tag == "real_time_factor":
-                element.text = "0"
-            elif element.tag == "update_rate":
-                element.text = str(1 / (self.scan_steps * self.step_s))
+        self.scan_steps = self.steps = 0
+        for lidar in robot.iterfind(".//sensor"):
+            self.scan_steps = max(round(((model and scan_period_s(robot)) or scan_s) / self.step_s), 1)
+            put(lidar, "update_rate", 1 / (self.scan_steps * self.step_s))
+        self._owed_s = 0.0
         ours, theirs = socket.socketpair()
-        with ours, theirs, tempfile.NamedTemporaryFile(suffix=".sdf") as file:
-            sdf.write(file.name)
+        with ours, theirs, tempfile.TemporaryDirectory() as folder:
+            if model:
+                _replace_robot(sdf[0], robot, Path(folder, "robot.sdf"))
+            ElementTree.ElementTree(sdf).write(file := Path(folder, "world.sdf"))
             self._start(
-                ["python3", str(HERE / "server.py"), file.name, str(theirs.fileno())], theirs.fileno()
+                ["python3", str(HERE / "server.py"), str(file), str(theirs.fileno())], theirs.fileno()
             )
             theirs.close()
             self._channel = ours.makefile("rw")
@@ -118,19 +139,20 @@ class Gazebo:
 
     def _ask(self, steps: int, request: dict[str, Any]) -> None:
         if not self._exchange(steps, {"patience_s": SCAN_PATIENCE_S, **request}):
-            raise SapienceError("Gazebo's lidar has stopped rendering")
+            raise SapienceError(f"nothing comes from Gazebo on {' or '.join(self.state['late'])}")
 
     def _exchange(self, steps: int, request: dict[str, Any]) -> bool:
         self.steps += steps
         due_s = (self.steps - self.steps % self.scan_steps - 0.5) * self.step_s if self.scan_steps else -1
+        request = {"steps": steps, "scan_by_s": due_s, "end_s": (self.steps - 0.5) * self.step_s, **request}
         try:
-            print(json.dumps({"steps": steps, "scan_by_s": due_s, **request}), file=self._channel, flush=True)
+            print(json.dumps(request), file=self._channel, flush=True)
             self.state = json.loads(self._channel.readline())
         except (OSError, ValueError):
             raise SapienceError(
                 f"Gazebo in {self.prefix} has stopped; if it never started, {HOW_TO_GET_IT}"
             ) from None
-        return bool(self.state["scanned"])
+        return not self.state["late"]
 
     def _start(self, command: list[str], *descriptors: int) -> None:
         # In a session of its own, so that Ctrl-C lets the run end in order.

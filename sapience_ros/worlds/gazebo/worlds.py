@@ -43,7 +43,7 @@ class GazeboArena(Arena, InGazebo):
 
     def reset(self) -> None:
         super().reset()
-        self._settle(robot=self.pose.tolist())
+        self._settle(robot=[*self.pose, 0])
 
     def next_attempt(self) -> None:
         super().next_attempt()
@@ -58,10 +58,10 @@ class GazeboArena(Arena, InGazebo):
         self.contact |= self.clearance(self.pose[:2]) < ROBOT_RADIUS_M + TOUCH_M
 
     def ranges(self) -> Doubles:
-        return np.array(self.gazebo.state["ranges"])
+        return np.array(self.gazebo.state["scan"]["ranges"])
 
     def _settle(self, **places: list[float]) -> None:
-        self.gazebo.settle(places={"goal": [*self.goal, 0], **places}, speeds={"left": 0, "right": 0})
+        self.gazebo.settle(places={"goal": [*self.goal, 0, 0], **places}, speeds={"left": 0, "right": 0})
         self.pose = np.array(self.gazebo.state["pose"])
 
 
