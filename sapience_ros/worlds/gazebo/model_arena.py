@@ -11,12 +11,13 @@ from typing import ClassVar
 
 import numpy as np
 
+from sapience_ros.body.frames import pose_message
 from sapience_ros.body.mount import Mount
 from sapience_ros.body.robot import Robot
 from sapience_ros.body.sensors import LaserScan, Message
 from sapience_ros.brain.errors import SapienceError
 from sapience_ros.brain.jit import Doubles
-from sapience_ros.worlds.arena import Arena, odometry_message, pose_message
+from sapience_ros.worlds.arena import Arena, odometry_message
 from sapience_ros.worlds.gazebo.client import Gazebo
 from sapience_ros.worlds.gazebo.model import read_model
 from sapience_ros.worlds.gazebo.worlds import InGazebo
@@ -52,7 +53,8 @@ class ModelArena(Arena, InGazebo):
         seen = Mount(x_m=x_m, y_m=y_m, yaw=yaw, upside_down=abs(roll) > math.pi / 2)
         for name, sensor in self.robot.sensors.items():
             if isinstance(sensor, LaserScan) and not seen.agrees_with(self.mount):
-                raise SapienceError(f"sensors.{name}.mount: the model has its lidar at {seen}; say so")
+                keys = ", ".join(f"{key}: {str(value).lower()}" for key, value in seen if value)
+                raise SapienceError(f"sensors.{name}.mount: the model's lidar needs {{{keys}}}")
         return gazebo
 
     def reset(self) -> None:
