@@ -19,9 +19,14 @@ class Causes:
         self._keys.append(key)
 
     @property
+    def key(self) -> str:
+        """The last tick's cause."""
+        return self._keys[-1]
+
+    @property
     def latest(self) -> str:
         """The last tick's cause as a sentence, or nothing."""
-        return self._sentences.get(self._keys[-1], "")
+        return self._sentences.get(self.key, "")
 
     def lasting(self) -> dict[str, str]:
         """Return the causes that took a second of the last five, and are still at work."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from types import SimpleNamespace as Record
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -85,6 +86,13 @@ def pose_matrix(shift: Any, q: Any) -> Doubles | None:
     pose = np.eye(4)
     pose[:3, :3], pose[:3, 3] = rotation, (shift.x, shift.y, shift.z)
     return pose
+
+
+def pose_message(pose: Doubles) -> Any:
+    """Return the `geometry_msgs/Pose` of (x, y, yaw)."""
+    x, y, yaw = pose.tolist()
+    facing = Record(x=0.0, y=0.0, z=math.sin(yaw / 2), w=math.cos(yaw / 2))
+    return Record(position=Record(x=x, y=y, z=0.0), orientation=facing)
 
 
 def roll_and_pitch(rotation: Doubles) -> list[float]:

@@ -28,7 +28,7 @@ CAUSES = {
     "ending": "attempts keep ending at once, and the robot stops after each; see `attempts` for a pause",
     "teleop": "teleop holds the robot still",
     "fault": "senses reports a sensor that cannot be used, so only teleop can drive",
-    "halt": "behavior_memory holds the robot still at the end of a goal",
+    "halt": "behavior_memory holds the robot still at the end of a recall",
     "bids": "the robot is stopped, since the brain gives no usable command in time",
     "zone": "the stop zone forbids the command, since something is too near",
     "recovery": "the robot is freeing itself after a protective stop, and nothing is learned from that",

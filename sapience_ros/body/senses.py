@@ -64,18 +64,22 @@ class Senses:
         self.values: dict[str, Doubles] = {}  # of the newest tick: one row for all that a formula can name
         self.measures: dict[str, float] = {}  # of each reward term on that tick, if it was scored
         self.given = 0.0  # the part of its reward that came from outside
-        goals = {name for name, sensor in robot.sensors.items() if isinstance(sensor, Goal)}
+        self.navigations = {
+            name: sensor.navigation(self.readings[name].memory)
+            for name, sensor in robot.sensors.items()
+            if isinstance(sensor, Goal)
+        }
         self._steps = {  # a goal sensor knows its own jumps
             term.of: Steps()
             for term in robot.reward.terms.values()
-            if term.progress and not self.quantities.terms[term.of].reads <= goals
+            if term.progress and not self.quantities.terms[term.of].reads <= self.navigations.keys()
         }
         self._physical = np.zeros(sizes.motors, np.float32)
         self._before: dict[str, float] = {}
         self._broken = "start"  # why the next tick will not follow on from the last
         self._now_s = -math.inf
         self._leap = -math.inf, ""  # when a measure of progress last jumped, and which
-        self._attempt_ticks = 0
+        self._attempt_ticks = self._goals = 0
         self._given = 0.0
         self._travel = Travel()
         kinds = robot.subscriptions()
@@ -94,10 +98,8 @@ class Senses:
         for reading in self.readings.values():
             if topic in reading.topics and reading.receive(topic, message, now_s, publisher):
                 self._broken = self._broken or "jump"
-                if (
-                    topic == reading.sensor.topic != reading.sensor.heartbeat()
-                ):  # a new goal gets the whole time limit
-                    self._attempt_ticks = 0
+        if (goals := sum(navigation.goals for navigation in self.navigations.values())) != self._goals:
+            self._goals, self._attempt_ticks = goals, 0  # a new goal gets the whole time limit
 
     def receive_transforms(self, message: Message) -> None:
         """Take a message of `/tf_static`."""
@@ -155,6 +157,9 @@ class Senses:
             self.measures = self.robot.reward.measures(self._before, now)
             score = self.robot.reward.score(self._before, now, self._attempt_ticks / self.robot.rate_hz)
             score = score._replace(reward=min(max(score.reward + self._given, -LARGEST), LARGEST))
+        free = armed and not paused and not (score.terminated or score.truncated)
+        if free and self._gives_up() and not fault:
+            score = score._replace(outcome=Outcome.FAILURE, truncated=True)
         observation = Observation(
             self.sizes,
             **score._asdict(),
@@ -178,10 +183,16 @@ class Senses:
             self._end_attempt(succeeded=score.outcome == Outcome.SUCCESS)
         return observation
 
+    def _gives_up(self) -> bool:
+        """Count a tick against each navigation goal, and return whether one was given up."""
+        return sum(each.loses_patience(1 / self.robot.rate_hz) for each in self.navigations.values()) > 0
+
     def _end_attempt(self, *, succeeded: bool) -> None:
         self._attempt_ticks, self.target = 0, self.robot.attempts.draw(self._random)
-        for reading in self.readings.values():
-            reading.sensor.end_attempt(reading.memory, succeeded=succeeded)
+        for navigation in self.navigations.values():
+            navigation.end_attempt(succeeded=succeeded)
+            if self.pause:
+                navigation.start_over()
         if self.pause:
             self.pause.begin()
 

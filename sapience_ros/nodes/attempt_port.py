@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from typing import Any
 
-from rclpy.qos import DurabilityPolicy, QoSProfile
 from std_msgs.msg import Float32MultiArray, String
 from std_srvs.srv import Empty, Trigger
 
+from sapience_ros.body.goal import Goal
 from sapience_ros.body.reward import Outcome
 from sapience_ros.body.senses import Senses
 from sapience_ros.brain.signals import Observation
 from sapience_ros.nodes.base import SapienceNode
-from sapience_ros.nodes.messages import LATCHED
+from sapience_ros.nodes.messages import LATCHED, NEWS
+from sapience_ros.nodes.navigation_port import NavigationPort
 
-NEWS = QoSProfile(depth=10, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 RESET_TYPES = {"std_srvs/srv/Trigger": Trigger, "std_srvs/srv/Empty": Empty}
 
 
@@ -29,6 +29,10 @@ class AttemptPort:
         self._call: Any = None
         self._under_way = False
         node.create_service(Trigger, "attempt/start", self._on_start)
+        goals = ((name, sensor) for name, sensor in node.robot.sensors.items() if isinstance(sensor, Goal))
+        self._navigation = next(
+            (NavigationPort(node, goal, senses.navigations[n]) for n, goal in goals), None
+        )
 
     def before_tick(self, *, armed: bool) -> None:
         """Call the reset service, if that is due."""
@@ -41,6 +45,8 @@ class AttemptPort:
 
     def after_tick(self, observation: Observation) -> None:
         """Announce a start or an outcome."""
+        if self._navigation:
+            self._navigation.after_tick()
         if not self._under_way and observation.armed and not observation.fault:
             self._under_way = True
             if self.senses.target.size:

@@ -1,4 +1,4 @@
-"""Recording, listing, choosing and clearing goals, with standard message types."""
+"""Recording, listing, recalling and clearing the places of `behavior_memory`, with standard message types."""
 
 from __future__ import annotations
 
@@ -23,18 +23,18 @@ NEWS = {
 
 
 class GoalPort:
-    """Every change is answered on `goal/status`, and asks `senses` for a checkpoint."""
+    """Every change is answered on `recall/status`, and asks `senses` for a checkpoint."""
 
     def __init__(self, node: SapienceNode, memory: BehaviorMemory) -> None:
         self.node, self.memory = node, memory
         self.seen: Observation | None = None
         self._told: int | None = None
-        self._status = node.create_publisher(String, "goal/status", LATCHED)
+        self._status = node.create_publisher(String, "recall/status", LATCHED)
         self._save = node.create_client(Trigger, "save")
         for verb, action in {"record": self._record, "set": self._set, "forget": self._forget}.items():
-            node.create_subscription(String, f"goal/{verb}", partial(self._on_name, action), DEPTH)
-        node.create_service(Trigger, "goal/list", self._on_list)
-        node.create_service(Trigger, "goal/clear", self._on_clear)
+            node.create_subscription(String, f"recall/{verb}", partial(self._on_name, action), DEPTH)
+        node.create_service(Trigger, "recall/list", self._on_list)
+        node.create_service(Trigger, "recall/clear", self._on_clear)
 
     def note(self, observation: Observation) -> None:
         """Take a finished tick, and say how the pursuit stands if that is news."""
@@ -75,5 +75,5 @@ class GoalPort:
         return response
 
     def _say(self, news: str) -> None:
-        self.node.get_logger().info(f"goal: {news}")
+        self.node.get_logger().info(f"recall: {news}")
         self._status.publish(String(data=news))

@@ -14,6 +14,7 @@ from sapience_ros.body.sensors import Message
 from sapience_ros.brain.errors import SapienceError
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+NEWS = QoSProfile(depth=10, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 
 def message_class(name: str) -> Any:

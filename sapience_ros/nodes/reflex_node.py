@@ -11,7 +11,8 @@ from typing import cast
 from rclpy.parameter import Parameter
 from std_msgs.msg import Float32
 
-from sapience_ros.body.sensors import Message
+from sapience_ros.body.safety.rest import Rest
+from sapience_ros.body.sensors import Message, Odometry
 from sapience_ros.brain.priority import usable
 from sapience_ros.brain.signals import MotorCommand, Observation, Signal, Source
 from sapience_ros.brain.wiring import BIDS, Input, written_by
@@ -65,6 +66,9 @@ class ReflexNode(SapienceNode):
         for topic in BIDS.values():
             self.read(topic, partial(self._on_bid, topic))
         listen_to_sensors(self, self._topics, self._on_sensor, self.reflex.receive_transforms)
+        self._rest = rest = Rest(self.robot)
+        if rest.topic and not self.options.lockstep:  # there the simulator waits for each command
+            self.listen(rest.topic, Odometry.message_type, lambda heard: rest.receive(heard, self._now_s()))
         listen_for_teleop(self, lambda command: self.reflex.teleop(command, self._now_s()))
         self.services_port = ArmingPort(self, self.arming, self._stop, self._tell_senses)
 
@@ -97,7 +101,7 @@ class ReflexNode(SapienceNode):
 
     def evidence(self, key: str) -> str:
         if key == "halt":
-            return f"; call {self.resolve_service_name('goal/clear')} to go on"
+            return f"; call {self.resolve_service_name('recall/clear')} to go on"
         return f": {self._missing}" if key == "bids" else super().evidence(key)
 
     def leave(self) -> None:
@@ -211,8 +215,9 @@ class ReflexNode(SapienceNode):
             self._disarm(ENDING)
 
     def _send_command(self, *, armed: bool) -> None:
-        """Publish while armed, and a few stops after that, or for as long as the emergency stop holds."""
-        if armed or self._stops_owed or self.options.lockstep:
+        """Publish while armed and not at rest, a few stops after that, and while the emergency stop holds."""
+        self._rest.tick(self.reflex.causes.key, self._now_s())
+        if (armed or self._stops_owed or self.options.lockstep) and not self._rest.resting:
             self.port.publish()
         if armed:
             self._stops_owed = PARTING_STOPS
@@ -223,6 +228,6 @@ class ReflexNode(SapienceNode):
 
     def _who_is_missing(self, bids: dict[Source, MotorCommand]) -> str:
         if self._has_goal and Source.GOAL not in bids:
-            return "behavior_memory fell silent while it had a goal"
+            return "behavior_memory fell silent while it was recalling a place"
         silent = "serial_decision" if Source.DELIBERATE in bids else "belief_network"
         return f"nothing comes from {silent}, and no habit stands in"

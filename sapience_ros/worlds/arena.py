@@ -9,6 +9,7 @@ from typing import ClassVar
 
 import numpy as np
 
+from sapience_ros.body.frames import pose_message
 from sapience_ros.body.sensors import Message
 from sapience_ros.brain.jit import Doubles, kernel
 from sapience_ros.worlds.world import World, drive
@@ -40,13 +41,6 @@ def cast_beams(pose: Doubles, pillars: Doubles, ranges: Doubles) -> None:
             if along > 0 and abs(across) < PILLAR_RADIUS_M:
                 hit = min(hit, along - math.sqrt(PILLAR_RADIUS_M**2 - across**2))
         ranges[beam] = hit
-
-
-def pose_message(pose: Doubles) -> Message:
-    """Return the `geometry_msgs/Pose` of (x, y, yaw)."""
-    x, y, yaw = pose.tolist()
-    facing = Record(x=0.0, y=0.0, z=math.sin(yaw / 2), w=math.cos(yaw / 2))
-    return Record(position=Record(x=x, y=y, z=0.0), orientation=facing)
 
 
 def odometry_message(pose: Doubles, speeds: Doubles) -> Message:
@@ -86,6 +80,9 @@ class Arena(World):
         self.goal = self._free_place()
         while math.dist(self.goal, self.pose[:2]) < GOAL_DISTANCE_M:
             self.goal = self._free_place()
+        # Only if it counts, so that a seed gives every other robot the same attempts.
+        faces = any(getattr(sensor, "heading", False) for sensor in self.robot.sensors.values())
+        self.goal_yaw = self.random.uniform(-math.pi, math.pi) if faces else 0.0
         self.speeds = np.zeros(2)
         self.contact = False
 
@@ -125,7 +122,7 @@ class Arena(World):
 
     def goal_message(self, frame: str) -> Message:
         """Return the goal's `PoseStamped`, given what the room's own frame is called."""
-        return Record(header=Record(frame_id=frame), pose=pose_message(np.append(self.goal, 0.0)))
+        return Record(header=Record(frame_id=frame), pose=pose_message(np.append(self.goal, self.goal_yaw)))
 
     def position(self) -> tuple[float, float]:
         return float(self.pose[0]), float(self.pose[1])

@@ -93,10 +93,21 @@ def xyz(x=0.0, y=0.0, z=0.0, w=1.0):
 
 
 def odometry(x, y=0.0, yaw=0.0, speed=0.0, turning=0.0):
-    pose = Record(position=xyz(x, y), orientation=xyz(0, 0, math.sin(yaw / 2), math.cos(yaw / 2)))
+    pose = Record(position=xyz(x, y), orientation=turned(yaw))
     twist = Record(linear=xyz(speed), angular=xyz(z=turning))
     return Record(header=header(), pose=Record(pose=pose), twist=Record(twist=twist))
 
 
-def goal(x, y=0.0, frame="odom"):
-    return Record(header=header(frame=frame), pose=Record(position=xyz(x, y)))
+def goal(x, y=0.0, frame="odom", yaw=0.0):
+    return Record(header=header(frame=frame), pose=Record(position=xyz(x, y), orientation=turned(yaw)))
+
+
+def turned(yaw):
+    return xyz(0, 0, math.sin(yaw / 2), math.cos(yaw / 2))
+
+
+def tf(parent, child, x=0.0, y=0.0, yaw=0.0, seconds=0.0):
+    transform = Record(translation=xyz(x, y), rotation=turned(yaw))
+    return Record(
+        transforms=[Record(header=header(seconds, parent), child_frame_id=child, transform=transform)]
+    )

@@ -3,7 +3,7 @@ from types import SimpleNamespace as Record
 
 import numpy as np
 import pytest
-from body.mocks import Body, goal, lidar, odometry, xyz
+from body.mocks import Body, goal, lidar, odometry, tf, turned, xyz
 from helpers import document, header, robot
 from recorder import message, write_bag
 
@@ -14,17 +14,6 @@ from sapience_ros.worlds.bags import Bag
 from sapience_ros.worlds.bags.playback import Playback
 
 HAND = {"type": "transform", "from": "base", "to": "/hand"}
-
-
-def turned(yaw):
-    return xyz(0, 0, math.sin(yaw / 2), math.cos(yaw / 2))
-
-
-def tf(parent, child, x=0.0, y=0.0, yaw=0.0, seconds=0.0):
-    transform = Record(translation=xyz(x, y), rotation=turned(yaw))
-    return Record(
-        transforms=[Record(header=header(seconds, parent), child_frame_id=child, transform=transform)]
-    )
 
 
 def watcher(**keys):

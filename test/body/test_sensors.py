@@ -81,7 +81,7 @@ def test_a_goal_is_seen_from_the_robot_and_used_up():
     read(sensor, odometry(1, 1, math.pi / 2), topic="odom")
     assert "waiting for a goal" in sensor.fault(0)
     assert read(sensor, goal(3, 1)) == near([2, -math.pi / 2])
-    sensor.sensor.end_attempt(sensor.memory, succeeded=True)
+    sensor.sensor.navigation(sensor.memory).end_attempt(succeeded=True)
     read(sensor, odometry(1, 1, math.pi / 2), topic="odom")
     assert "waiting for a goal" in sensor.fault(0)
     read(sensor, goal(3, 1, frame="map"))
@@ -92,7 +92,7 @@ def test_a_roaming_robot_picks_its_own_goals():
     sensor, distances = reading("goal", roam_m=2), []
     for _ in range(50):
         distances.append(read(sensor, odometry(5, 5, 0), topic="odom")[0])
-        sensor.sensor.end_attempt(sensor.memory, succeeded=False)
+        sensor.sensor.navigation(sensor.memory).end_attempt(succeeded=False)
     assert 1 < min(distances) < max(distances) <= 2
 
 

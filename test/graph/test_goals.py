@@ -42,7 +42,7 @@ def test_a_goal_is_recorded_and_reached_across_a_restart(probe, tmp_path):
         return Record(name=["joint1", "joint2"], position=angles.tolist())
 
     news = probe.hear(
-        "/sapience/goal/status",
+        "/sapience/recall/status",
         "std_msgs/msg/String",
         lambda message: message.data,
         durability=DurabilityPolicy.TRANSIENT_LOCAL,
@@ -55,7 +55,7 @@ def test_a_goal_is_recorded_and_reached_across_a_restart(probe, tmp_path):
         return Graph([["senses", *options.local_regions()[:-1]], ["behavior_memory"], ["reflex"]], options)
 
     def tell(verb, text, answer):
-        publisher = probe.create_publisher(String, f"/sapience/goal/{verb}", 1)
+        publisher = probe.create_publisher(String, f"/sapience/recall/{verb}", 1)
         until(publisher.get_subscription_count)
         soon(seen, lambda _: True, count=5)
         publisher.publish(String(data=text))
@@ -66,7 +66,7 @@ def test_a_goal_is_recorded_and_reached_across_a_restart(probe, tmp_path):
     angles[:] = -0.5, 0.4
     with graph(armed=True) as running:
         soon(commands, moving)
-        assert probe.call("/sapience/goal/list", Trigger).message == "wave"
+        assert probe.call("/sapience/recall/list", Trigger).message == "wave"
         tell("set", "wvae", "refused")
         tell("set", "wave", "arrived")
         soon(commands, stopped, count=5)
@@ -78,5 +78,5 @@ def test_a_goal_is_recorded_and_reached_across_a_restart(probe, tmp_path):
         until(lambda: len(commands) > before + 10)
         assert all(map(stopped, commands[before:]))
         soon(news, lambda _: True, running)
-        probe.call("/sapience/goal/clear", Trigger)
+        probe.call("/sapience/recall/clear", Trigger)
         soon(commands, moving)

@@ -96,6 +96,3 @@ class Sensor(Strict):
     def parts_in(self, message: Message) -> list[str]:
         """Return the parts that a message on the heartbeat's topic renews."""
         return [""]
-
-    def end_attempt(self, memory: Memory, *, succeeded: bool) -> None:
-        """Forget whatever belonged to the attempt that is over."""
