@@ -25,6 +25,7 @@ from sapience_ros.brain.shapes import Strict
 
 DEFAULT_RAMP_S = 0.25
 LARGEST = 1e6
+GRIPPER_TYPE = "control_msgs/action/GripperCommand"
 
 
 def action_rate(before: ArrayLike, now: ArrayLike) -> float:
@@ -229,8 +230,19 @@ class Controller(Strict):
     """A further controller, such as a gripper's, that takes the same kind of command for some joints."""
 
     topic: Topic = Field(description="Where its commands go.")
-    message: JointMessage = Field("float64", description="Their type, as for the first controller.")
+    message: Literal[JointMessage, "gripper"] = Field(
+        "float64", description="Their type, as for the first controller, or the `GripperCommand` action."
+    )
     joints: list[str] = Field(min_length=1, description="Its share of `motors.joints`, in its order.")
+    max_effort: float | None = Field(None, gt=0, le=LARGEST, description="For `gripper`: its force limit.")
+
+    @model_validator(mode="after")
+    def _fits_a_gripper(self) -> Controller:
+        if (self.message == "gripper") != (self.max_effort is not None):
+            raise ValueError("give `message: gripper` and max_effort together")
+        if self.message == "gripper" and len(self.joints) > 1:
+            raise ValueError("a gripper has one joint")
+        return self
 
 
 class Joints(Motors):
@@ -252,8 +264,9 @@ class Joints(Motors):
     @model_validator(mode="after")
     def _parts_agree(self) -> Joints:
         messages = [self.message, *(other.message for other in self.others.values())]
-        if "trajectory" in messages and self.command != "position":
-            raise ValueError("a trajectory needs `command: position`")
+        for message in ("trajectory", "gripper"):
+            if message in messages and self.command != "position":
+                raise ValueError(f"a {message} needs `command: position`")
         homeless = [name for name, joint in self.joints.items() if joint.home is None]
         if len(homeless) < len(self.joints) and self.command != "position":
             raise ValueError("a home needs `command: position`")
@@ -285,8 +298,10 @@ class Joints(Motors):
         )
         found: list[tuple[Motors, list[int]]] = []
         for each in (first, *self.others.values()):
-            own = dict(each) | {"joints": {name: self.joints[name] for name in each.joints}, "others": {}}
-            found.append((self.model_copy(update=own), [names.index(name) for name in each.joints]))
+            own = dict(self) | dict(each)
+            own |= {"joints": {name: self.joints[name] for name in each.joints}, "others": {}}
+            kind = Gripper if each.message == "gripper" else Joints
+            found.append((kind.model_construct(**own), list(map(names.index, each.joints))))
         return found
 
     def takes_positions(self) -> bool:
@@ -323,6 +338,21 @@ class Joints(Motors):
         if len(values) != len(self.joints):
             raise ValueError(f"a command has one number for each of the {len(self.joints)} joints")
         return np.array(values, np.float64)
+
+
+class Gripper(Joints):
+    """One of `Joints.controllers`, whose messages are the goals of an action."""
+
+    max_effort: float
+
+    def message_type(self) -> str:
+        return GRIPPER_TYPE
+
+    def encode(self, values: Doubles, period_s: float) -> Message:
+        return Record(command=Record(position=float(values[0]), max_effort=self.max_effort))
+
+    def decode(self, message: Message) -> Doubles:
+        return np.array([message.command.position])
 
 
 AnyMotors = Annotated[Twist | Joints, Field(discriminator="type")]

@@ -12,10 +12,11 @@ from rosgraph_msgs.msg import Clock
 from std_srvs.srv import Trigger
 
 from sapience_ros.body.frames import TRANSFORMS_TYPE
-from sapience_ros.body.motors import Motors
+from sapience_ros.body.motors import Gripper, Motors
 from sapience_ros.body.sensors import Message
 from sapience_ros.brain.signals import Done, Observation
 from sapience_ros.nodes.base import DEPTH, SapienceNode
+from sapience_ros.nodes.gripper import play_gripper
 from sapience_ros.nodes.messages import fill, message_class
 from sapience_ros.nodes.options import NODES
 from sapience_ros.nodes.transform_port import transform_publisher, transforms_message
@@ -56,7 +57,11 @@ class SimulatorNode(SapienceNode):
         self.clock = self.create_publisher(Clock, "/clock", DEPTH)
         self._controllers = self.robot.motors.controllers()
         for motors, axes in self._controllers:
-            self.listen(motors.topic, motors.message_type(), partial(self._on_command, motors, axes))
+            take = partial(self._on_command, motors, axes)
+            if isinstance(motors, Gripper):
+                play_gripper(self, self.robot_topic(motors.topic), take)
+            else:
+                self.listen(motors.topic, motors.message_type(), take)
         if reset := self.robot.attempts.reset:
             self.create_service(Trigger, self.robot_topic(reset), self._on_reset)
         self.read("observation", self._on_observation)

@@ -45,7 +45,7 @@ def cast_beams(pose: Doubles, pillars: Doubles, ranges: Doubles) -> None:
 
 def odometry_message(pose: Doubles, speeds: Doubles) -> Message:
     """Return the `nav_msgs/Odometry` of a pose, and of the speeds forward, turning and maybe sideways."""
-    forward, turning, sideways, *_ = *speeds.tolist(), 0.0
+    forward, turning, sideways = np.append(speeds, 0.0)[:3].tolist()
     return Record(
         header=Record(frame_id="odom"),
         child_frame_id="base_link",

@@ -129,6 +129,9 @@ def test_a_person_gives_offsets_from_home():
     assert follow(body, [1, 1], 2)[-1] == pytest.approx([0.6, 0.3])
 
 
+GRIPPER = {"topic": "g", "joints": ["joint1"], "message": "gripper", "max_effort": 5}
+
+
 def test_each_controller_gets_its_own_joints_in_its_own_message():
     gripper = {"topic": "gripper", "joints": ["joint1"], "message": "trajectory"}
     (arm, arm_axes), (hand, hand_axes) = legs(others={"gripper": gripper}).robot.motors.controllers()
@@ -151,6 +154,8 @@ def test_each_controller_gets_its_own_joints_in_its_own_message():
         (lambda: legs(others={"g": {"topic": "g", "joints": ["joint3"]}}), "'joint3' is not in joints"),
         (lambda: legs(others={"g": {"topic": "g", "joints": ["joint1", "joint2"]}}), "at least one joint"),
         (lambda: legs(topic="g", others={"g": {"topic": "/g", "joints": ["joint1"]}}), "a topic of its own"),
+        (lambda: legs(others={"g": GRIPPER | {"max_effort": None}}), "max_effort together"),
+        (lambda: legs(others={"g": GRIPPER | {"joints": ["joint1", "joint2"]}}), "one joint"),
         (lambda: base(sideways=BOTH_WAYS, turning_radius_m=1), "only one of"),
     ],
 )

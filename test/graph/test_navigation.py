@@ -41,7 +41,9 @@ class Base:
             durability=DurabilityPolicy.TRANSIENT_LOCAL,
         )
         probe.repeat("/odom", "nav_msgs/msg/Odometry", self.odometry)
-        probe.send("/sapience/deliberate", [1.0, 1, 1, 0, *[0] * Anatomy(body.shape(), body.brain, 0).sizes.cells])
+        probe.send(
+            "/sapience/deliberate", [1.0, 1, 1, 0, *[0] * Anatomy(body.shape(), body.brain, 0).sizes.cells]
+        )
         options = Options(robot=name, out=str(tmp_path / "run"), armed=True, without=",".join(REGIONS))
         self.graph = Graph([["senses"], ["reflex"]], options)
 

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from graph.probe import moving, soon, stopped, until
 from helpers import document, joints, urdf_arm, write_robot
+from rclpy.action import ActionServer
 from rclpy.time import Time
 from std_srvs.srv import Empty, SetBool, Trigger
 
@@ -107,6 +108,32 @@ def test_mujoco_gives_the_same_commands_through_two_controllers_as_in_one_proces
     assert [a + b for a, b in zip(shoulder[:80], elbow, strict=False) if a] == expected
     assert 50 < len(expected) < 80
     assert targets[-1] == np.float32(task.simulation.senses.target[0])
+
+
+def test_a_gripper_s_action_gets_a_goal_for_each_new_target_and_no_other(probe, tmp_path):
+    kind, goals = pytest.importorskip("control_msgs.action").GripperCommand, []
+    hand = {"topic": "grip", "joints": ["joint2"], "message": "gripper", "max_effort": 5}
+    motors = document("rrbot")["motors"] | {"others": {"hand": hand}}
+    name = write_robot(tmp_path / "robot.yaml", "rrbot", motors=motors)
+
+    def grip(handle):
+        goals.append(handle.request.command)
+        handle.succeed()
+        return kind.Result()
+
+    ActionServer(probe, kind, "/grip", grip)
+    state, keys = Record(name=["joint1", "joint2"], position=[0.7, -0.4]), Record(data=[0.0, 0.0])
+    probe.repeat("/joint_states", "sensor_msgs/msg/JointState", lambda: state)
+    probe.repeat("/sapience/teleop", "std_msgs/msg/Float64MultiArray", lambda: keys)
+    arm = probe.hear(f"/{motors['topic']}", "std_msgs/msg/Float64MultiArray", lambda m: list(m.data))
+    options = Options(robot=name, out=str(tmp_path / "run"), armed=True, without=",".join(REGIONS))
+    with Graph([["senses"], ["reflex"]], options):
+        until(lambda: goals)
+        soon(arm, lambda command: command == [0.7], count=8)
+        assert 2 * len(goals) < len(arm)
+        keys.data = [0.0, 0.5]
+        until(lambda: goals[-1].position > -0.3)
+    assert (goals[0].position, {goal.max_effort for goal in goals}) == (-0.4, {5})
 
 
 @pytest.mark.parametrize("source", ["amcl_pose", "tf"])

@@ -8,6 +8,7 @@ from rclpy.node import Node
 
 from sapience_ros.body.frames import TRANSFORMS_TYPE
 from sapience_ros.body.goal import GOAL_TYPE
+from sapience_ros.body.motors import GRIPPER_TYPE
 from sapience_ros.body.names import checked_namespace
 from sapience_ros.body.robot import Robot
 from sapience_ros.body.sensors import Sensor, stamp_s
@@ -19,6 +20,7 @@ from sapience_ros.nodes.doctor.listening import overhear, surveyor
 from sapience_ros.nodes.doctor.motor_checks import motor_problems, reward_problems
 from sapience_ros.nodes.doctor.sensor_checks import sensor_problems
 from sapience_ros.nodes.doctor.survey import CLOCK, Finding, Survey
+from sapience_ros.nodes.gripper import gripper_problems
 from sapience_ros.nodes.inspection import CLOCKS_AGREE_S, command_problems, why_silent
 from sapience_ros.nodes.transform_port import HAS_TF
 
@@ -43,7 +45,9 @@ def examine(robot: Robot, namespace: str, *, sim_time: bool) -> list[Finding]:
         overhear(node, survey, topics, *commands)
         arrivals = [_arrival(node, survey, name, sensor) for name, sensor in robot.sensors.items()]
         for topic, kind in commands.items():
-            unheard = command_problems(node, topic, kind)
+            unheard = (
+                gripper_problems(node, topic) if kind == GRIPPER_TYPE else command_problems(node, topic, kind)
+            )
             arrivals.append(Finding("motors", not unheard, "; ".join(unheard) or f"{topic} is listened to"))
         if reset := robot.attempts.reset:
             arrivals.append(_reset_finding(node, survey.name(reset)))

@@ -83,7 +83,7 @@ def _find_files(model: Element, folder: Path) -> None:
 
 
 def _file_of(uri: str, folder: Path) -> Path | None:
-    folders = folder, folder.parent, *os.environ.get("GZ_SIM_RESOURCE_PATH", "").split(os.pathsep)
+    folders = str(folder), str(folder.parent), *os.environ.get("GZ_SIM_RESOURCE_PATH", "").split(os.pathsep)
     paths = (Path(each, re.sub(r"^(model|package|file)://", "", uri)) for each in folders if each)
     return next((path.resolve() for path in paths if path.is_file()), None)
 
