@@ -58,10 +58,12 @@ class Base:
 
 def test_a_cancelled_goal_stops_the_base_which_is_then_left_alone_until_an_emergency(probe, tmp_path):
     base = Base(probe, tmp_path)
-    probe.repeat("/goal_pose", "geometry_msgs/msg/PoseStamped", lambda: goal(3.0))
+    goals = probe.repeat("/goal_pose", "geometry_msgs/msg/PoseStamped", lambda: goal(3.0))
     with base.graph:
         soon(base.commands, moving)
+        goals.cancel()
         base.speed = 0.2  # as if the stops were lost
+        soon(base.commands, moving, count=3)
         probe.call("/sapience/navigation/cancel", Trigger)
         soon(base.commands, stopped, count=10)
         base.speed = 0.0

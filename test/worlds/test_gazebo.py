@@ -125,6 +125,12 @@ ONLINE = "<mesh><uri>https://example.invalid/body.stl</uri></mesh>"
         ("<left_joint>left", "<left_joint>lfet", "left_joint is 'lfet'"),
         ("gpu_lidar", "camera", "no gpu_lidar"),
         ("<update_rate>10", "<update_rate>fast", "'fast'"),
+        ("<update_rate>10", "<update_rate>0.01", "under 1 Hz"),
+        (
+            "</sensor>",
+            "</sensor><projector><texture>https://example.invalid/a</texture></projector>",
+            "a URI",
+        ),
         (BODY, ONLINE, "the collision mesh https:"),
     ],
 )

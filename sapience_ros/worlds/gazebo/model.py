@@ -26,6 +26,9 @@ def read_model(path: Path) -> Element:
         _keep_drive(document[0])
         _keep_lidar(document[0])
         _find_files(document[0], path.parent)
+        for element in document.iter():
+            if re.match(r"\s*\w+://", element.text or ""):  # Gazebo would download it
+                raise ValueError(f"its <{element.tag}> is a URI; only meshes can be looked up")
     except (OSError, ElementTree.ParseError, ValueError, LookupError) as error:
         raise SapienceError(f"simulator.model: {path}: {getattr(error, 'strerror', error)}") from None
     return document
@@ -66,7 +69,8 @@ def _keep_lidar(model: Element) -> None:
         raise ValueError("it has no gpu_lidar sensor with a single row of rays")
     _remove(model, [sensor for sensor in model.iter("sensor") if sensor is not flat[0]])
     put(flat[0], "topic", "/scan")
-    scan_period_s(model)  # it raises if that is no number
+    if scan_period_s(model) > 1:
+        raise ValueError("its lidar's update_rate is under 1 Hz")
 
 
 def _find_files(model: Element, folder: Path) -> None:
