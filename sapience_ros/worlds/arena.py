@@ -9,6 +9,7 @@ from typing import ClassVar
 
 import numpy as np
 
+from sapience_ros.body.frames import pose_message
 from sapience_ros.body.sensors import Message
 from sapience_ros.brain.jit import Doubles, kernel
 from sapience_ros.worlds.world import World, drive
@@ -42,6 +43,17 @@ def cast_beams(pose: Doubles, pillars: Doubles, ranges: Doubles) -> None:
         ranges[beam] = hit
 
 
+def odometry_message(pose: Doubles, speeds: Doubles) -> Message:
+    """Return the `nav_msgs/Odometry` of a pose, and of the speeds forward, turning and maybe sideways."""
+    forward, turning, sideways = np.append(speeds, 0.0)[:3].tolist()
+    return Record(
+        header=Record(frame_id="odom"),
+        child_frame_id="base_link",
+        pose=Record(pose=pose_message(pose)),
+        twist=Record(twist=Record(linear=Record(x=forward, y=sideways), angular=Record(z=turning))),
+    )
+
+
 class Arena(World):
     """A 4 x 4 m room with five pillars, and goals at least 1 m from the start."""
 
@@ -68,6 +80,9 @@ class Arena(World):
         self.goal = self._free_place()
         while math.dist(self.goal, self.pose[:2]) < GOAL_DISTANCE_M:
             self.goal = self._free_place()
+        # Only if it counts, so that a seed gives every other robot the same attempts.
+        faces = any(getattr(sensor, "heading", False) for sensor in self.robot.sensors.values())
+        self.goal_yaw = self.random.uniform(-math.pi, math.pi) if faces else 0.0
         self.speeds = np.zeros(2)
         self.contact = False
 
@@ -90,9 +105,6 @@ class Arena(World):
         return np.where(ranges > RANGE_MAX_M, np.inf, ranges)
 
     def readings(self) -> dict[str, Message]:
-        x, y, yaw = self.pose.tolist()
-        facing = Record(x=0.0, y=0.0, z=math.sin(yaw / 2), w=math.cos(yaw / 2))
-        forward, turning, sideways, *_ = *self.speeds.tolist(), 0.0
         return {
             "scan": Record(
                 header=Record(frame_id="base_link"),
@@ -103,18 +115,14 @@ class Arena(World):
                 range_max=RANGE_MAX_M,
                 ranges=self.ranges().astype(np.float32),
             ),
-            "goal_pose": Record(
-                header=Record(frame_id="odom"),
-                pose=Record(position=Record(x=float(self.goal[0]), y=float(self.goal[1]))),
-            ),
-            "odom": Record(
-                header=Record(frame_id="odom"),
-                child_frame_id="base_link",
-                pose=Record(pose=Record(position=Record(x=x, y=y), orientation=facing)),
-                twist=Record(twist=Record(linear=Record(x=forward, y=sideways), angular=Record(z=turning))),
-            ),
+            "goal_pose": self.goal_message("odom"),
+            "odom": odometry_message(self.pose, self.speeds),
             "bumper": Record(data=self.contact),
         }
+
+    def goal_message(self, frame: str) -> Message:
+        """Return the goal's `PoseStamped`, given what the room's own frame is called."""
+        return Record(header=Record(frame_id=frame), pose=pose_message(np.append(self.goal, self.goal_yaw)))
 
     def position(self) -> tuple[float, float]:
         return float(self.pose[0]), float(self.pose[1])
