@@ -8,6 +8,7 @@ from typing import Any
 from sapience_ros.experiments import (
     ablation,
     bees,
+    cerebellum,
     conditioning,
     curiosity,
     habit,
@@ -29,6 +30,7 @@ EXPERIMENTS: dict[str, Callable[[Plan], Result]] = {
     "sequence": sequence.run,
     "working-memory": working_memory.run,
     "habit": habit.run,
+    "cerebellum": cerebellum.run,
     "curiosity": curiosity.run,
     "hierarchy": hierarchy.run,
     "ablation": ablation.run,

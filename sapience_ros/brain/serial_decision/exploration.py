@@ -15,7 +15,7 @@ from sapience_ros.brain.state import Stateful
 
 BABBLING_TICKS = 200
 SHORTEST_HOLD_S, LONGEST_HOLD_S = 0.1, 1.0
-NOISE_S = 0.1  # how long the noise on a continuous level lasts
+NOISE_S = 0.2  # how long the noise on a continuous level lasts
 # As far as it cannot try options in imagination, a young brain takes this share of them at random.
 WHIMS, IRRESISTIBLE = 0.1, 1e4
 # The share is up to so many times larger where outcomes are more surprising than usual (Tokic, 2010).
