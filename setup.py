@@ -71,7 +71,7 @@ setup(
         "filelock>=3.6",
         "gymnasium>=1.0",
         "jinja2>=3.0",
-        "matplotlib>=3.6",
+        "matplotlib>=3.7",
         "mcap>=1.1",
         "numba>=0.59",
         "numpy>=1.26",
@@ -88,7 +88,17 @@ setup(
         # Community wheels of ROS 2 Kilted. Never install them beside a sourced ROS 2.
         "ros": ["ros-rclpy[fastrtps]", *(f"ros-{package}" for package in MESSAGES)],
         "mujoco": ["mujoco>=3.3.4"],
-        "test": ["hypothesis", "mujoco>=3.3.4", "mypy", "pytest", "pytest-xdist", "ruff", "types-tqdm"],
+        "tensorboard": ["tensorboardX>=2.6"],
+        "test": [
+            "hypothesis",
+            "mujoco>=3.3.4",
+            "mypy",
+            "pytest",
+            "pytest-xdist",
+            "ruff",
+            "tensorboardX>=2.6",
+            "types-tqdm",
+        ],
         "benchmarks": [
             "box2d",
             "dm_control",

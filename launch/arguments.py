@@ -4,6 +4,8 @@ ROBOT = "The robot file: a path, or the name of a shipped one."
 SHARED = {
     "out": ("", "The run's folder. By default runs/ROBOT."),
     "seed": ("0", "The seed of a new brain and of the simulator."),
+    "frozen": ("false", "Only act: learn nothing, and write nothing in the run's folder."),
+    "checkpoint": ("newest", "The brain of a frozen run: newest, best, a pin or a tick."),
     "ticks": ("0", "Stop after this many ticks; 0 for never."),
     "without": ("", "Regions that are not started, separated by commas."),
     "replace": ("", "Regions played by your classes, as region=module:Class, with commas."),

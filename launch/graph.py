@@ -42,12 +42,15 @@ def describe(kind: str) -> LaunchDescription:
     return LaunchDescription([*declarations, OpaqueFunction(function=start)])
 
 
+def _script(name: str) -> list[str]:
+    return [sys.executable, str(Path(get_package_prefix(PACKAGE), "lib", PACKAGE, name))]
+
+
 def _plan(arguments: dict[str, str], *, simulated: bool) -> dict[str, Any]:
     """Return the fields of a `launch_plan.Plan`."""
-    script = Path(get_package_prefix(PACKAGE), "lib", PACKAGE, "sapience_plan.py")
     request = json.dumps({"arguments": arguments, "simulated": simulated})
     planner = subprocess.Popen(
-        [sys.executable, script, request], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+        [*_script("sapience_plan.py"), request], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
     )
     line = planner.stdout.readline()
     if simulated:
@@ -62,6 +65,9 @@ def _plan(arguments: dict[str, str], *, simulated: bool) -> dict[str, Any]:
 
 def _node(name: str, plan: dict[str, Any]) -> Node:
     def on_exit(event: Any, context: Any) -> list[Any]:
+        if name == "senses" and event.returncode == 0:
+            # A launch that is shutting down starts no process, so this waits until it is over.
+            atexit.register(subprocess.run, [*_script("sapience_command.py"), *plan["report"]])
         if context.is_shutdown:
             return []
         if plan["respawn_delay_s"] is not None and event.returncode not in plan["final_codes"][name]:

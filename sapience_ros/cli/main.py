@@ -3,15 +3,31 @@
 import json
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from sapience_ros.body.names import NAMESPACE
 from sapience_ros.body.robot_file import load_robot
 from sapience_ros.brain.errors import SapienceError
-from sapience_ros.nodes.options import NODES, REFUSED, Options
-from sapience_ros.runs.folder import RunFolder, default_folder, new_manifest, unused_folder
+from sapience_ros.cli import keeping
+from sapience_ros.cli.arguments import (
+    ROBOT_HELP,
+    Armed,
+    Attempts,
+    Folder,
+    Gazebo,
+    Json,
+    Namespace,
+    OfFrozen,
+    Out,
+    Seed,
+    SimTime,
+    Viewer,
+    Which,
+)
+from sapience_ros.nodes.options import NODES, REFUSED, Options, parse_options
+from sapience_ros.runs.folder import NEWEST, RunFolder, default_folder, new_manifest, unused_folder
 
 DEMO_TICKS = 5000
 FRESH_ATTEMPTS = 50
@@ -23,55 +39,6 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-
-ROBOT_HELP = "A robot file, or the name of a shipped one."
-Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The folder of a run.")]
-Out = Annotated[
-    Path | None,
-    typer.Option(help="The run's folder; a brain there is resumed. [default: under runs/]"),
-]
-Seed = Annotated[
-    int, typer.Option(min=0, max=2**31 - 1, help="The seed of a new brain and of the simulator.")
-]
-Attempts = Annotated[int, typer.Option(min=1, help="How many fresh attempts to judge it on.")]
-Json = Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")]
-Namespace = Annotated[str, typer.Option(help="The namespace of the brain's topics.")]
-Gazebo = Annotated[bool, typer.Option("--gazebo", help="Use Gazebo as the simulator.")]
-Viewer = Annotated[bool, typer.Option("--viewer", help="Open MuJoCo's viewer on the simulator.")]
-SimTime = Annotated[bool, typer.Option("--use-sim-time", help="Follow /clock.")]
-
-
-def _finish(
-    folder: RunFolder,
-    *,
-    as_json: bool,
-    evaluation: dict[str, dict[str, Any]] | None = None,
-    bag: dict[str, Any] | None = None,
-) -> None:
-    """Write the report and print the run's figures."""
-    from sapience_ros.cli.evaluation import describe
-    from sapience_ros.cli.report import write_report
-    from sapience_ros.cli.training import summary
-
-    write_report(folder, evaluation)
-    figures = summary(folder)
-    if as_json:
-        print(json.dumps(figures | {key: x for key, x in (("evaluation", evaluation), ("bag", bag)) if x}))
-        return
-    print(
-        f"{figures['ticks']:,} ticks and {figures['attempts']} attempts; {figures['recent']}".removesuffix(
-            "; "
-        )
-    )
-    if figures["competent_at"]:
-        print(f"18 of 20 were first reached at tick {figures['competent_at']:,}")
-    if evaluation:
-        print(f"Fresh attempts, with learning frozen:\n{describe(evaluation)}")
-    print(f"Checkpoint: {figures['checkpoint']}\nReport: {figures['report']}")
-    if bag:
-        from sapience_ros.worlds import bags
-
-        print(bags.describe(bag))
 
 
 @app.command()
@@ -87,6 +54,7 @@ def demo(
 ) -> None:
     """Watch a simulated robot learn from scratch over real ROS 2 topics, one process a node."""
     from sapience_ros.cli.evaluation import evaluate
+    from sapience_ros.cli.finishing import finish
     from sapience_ros.cli.running import run_graph
 
     folder = RunFolder(out or unused_folder("demo"))
@@ -102,7 +70,7 @@ def demo(
     )
     completed = run_graph([[node] for node in NODES], options)
     if folder.checkpoints():
-        _finish(
+        finish(
             folder,
             as_json=as_json,
             evaluation=evaluate(folder, attempts, seed, gazebo=gazebo) if completed else None,
@@ -116,7 +84,11 @@ def run(
     gazebo: Gazebo = False,
     gui: Annotated[bool, typer.Option("--gui", help="Use Gazebo, and open its window.")] = False,
     viewer: Viewer = False,
-    armed: Annotated[bool, typer.Option("--armed", help="Let the robot move from the start.")] = False,
+    armed: Armed = False,
+    frozen: Annotated[
+        bool, typer.Option("--frozen", help="Only act: learn nothing, and write nothing in the folder.")
+    ] = False,
+    checkpoint: Which = NEWEST,
     out: Out = None,
     ticks: Annotated[int, typer.Option(min=0, help="Stop after this many ticks; 0 for never.")] = 0,
     seed: Seed = 0,
@@ -128,20 +100,26 @@ def run(
     from sapience_ros.cli.running import run_graph
 
     sim = sim or gazebo or gui or viewer
-    folder = RunFolder(out or default_folder(robot, simulated=sim, namespace=namespace))
-    options = Options(
-        robot=robot,
-        out=str(folder.path),
-        seed=seed,
-        armed=armed or sim,
-        viewer=viewer,
-        ticks=ticks,
-        gazebo="gui" if gui else "headless" if gazebo else "off",
+    folder = RunFolder(out or default_folder(robot, simulated=sim, namespace=namespace), frozen=frozen)
+    options = parse_options(
+        {
+            "robot": robot,
+            "out": str(folder.path),
+            "seed": seed,
+            "armed": armed or sim,
+            "frozen": frozen,
+            "checkpoint": checkpoint,
+            "viewer": viewer,
+            "ticks": ticks,
+            "gazebo": "gui" if gui else "headless" if gazebo else "off",
+        }
     )
-    groups = [["senses", *options.regions()], ["reflex"], *([["simulator"]] if sim else [])]
+    groups = [["senses", *options.region_nodes()], ["reflex"], *([["simulator"]] if sim else [])]
     run_graph(groups, options, namespace, sim_time=use_sim_time)
     if folder.checkpoints():
-        _finish(folder, as_json=as_json)
+        from sapience_ros.cli.finishing import finish  # only now, since it takes memory and time
+
+        finish(folder, as_json=as_json)
 
 
 @app.command()
@@ -174,6 +152,7 @@ def train(
     from sapience_ros.brain.brain import Brain
     from sapience_ros.cli import training
     from sapience_ros.cli.evaluation import require_playable
+    from sapience_ros.cli.finishing import finish
     from sapience_ros.worlds.bags import Bag, BagTask, require_usable
     from sapience_ros.worlds.simulation import world_class
     from sapience_ros.worlds.tasks import GymTask, RobotTask, make_gym
@@ -189,6 +168,8 @@ def train(
     folder = RunFolder(
         out or default_folder(robot or gym or "", simulated=bool(robot and not bag), namespace=namespace)
     )
+    if folder.freeze.exists():
+        raise SapienceError(f"this brain was frozen while it ran; to train it, delete {folder.freeze}")
     account = None
     if robot is None:
         env = make_gym(gym or "")
@@ -218,28 +199,84 @@ def train(
             training.train(
                 folder, new, lambda brain: RobotTask(brain, body, seed, gazebo=gazebo), ticks or 10_000
             )
-    _finish(folder, as_json=as_json, bag=account)
+    finish(folder, as_json=as_json, bag=account)
 
 
 @app.command(name="eval")
 def evaluate(
     folder: Folder,
     attempts: Attempts = FRESH_ATTEMPTS,
+    checkpoint: Which = NEWEST,
     seed: Seed = 0,
     gazebo: Gazebo = False,
+    live: Annotated[bool, typer.Option("--live", help="Judge it on the robot itself, over ROS 2.")] = False,
+    robot: Annotated[str, typer.Option(help="With --live, a robot file other than the run's own.")] = "",
+    armed: Armed = False,
+    namespace: Namespace = NAMESPACE,
+    use_sim_time: SimTime = False,
     as_json: Json = False,
 ) -> None:
-    """Judge a run's brain, frozen, on fresh simulated attempts beside drivers that do not learn."""
+    """Judge a run's brain, frozen: in its simulator beside drivers that do not learn, or on the robot."""
     from sapience_ros.cli import evaluation
 
-    figures = evaluation.evaluate(RunFolder(folder), attempts, seed, gazebo=gazebo)
-    print(json.dumps(figures) if as_json else evaluation.describe(figures))
+    if live and gazebo:
+        raise SapienceError("--live uses the robot that is on the graph, so it cannot go with --gazebo")
+    if not live and (robot or armed or use_sim_time or namespace != NAMESPACE):
+        raise SapienceError("--robot, --armed, --namespace and --use-sim-time go with --live")
+    if live:
+        from sapience_ros.cli.live import evaluate_live
+        from sapience_ros.cli.report import write_report
+
+        options = Options(
+            robot=robot,
+            out=str(folder),
+            seed=seed,
+            armed=armed,
+            frozen=True,
+            checkpoint=checkpoint,
+            attempts=attempts,
+        )
+        figures = evaluate_live(options, namespace, sim_time=use_sim_time)
+    else:
+        figures = evaluation.evaluate(RunFolder(folder), attempts, seed, gazebo=gazebo, checkpoint=checkpoint)
+    print(json.dumps(figures) if as_json else evaluation.describe(figures), flush=True)
+    if live:
+        print(f"Report: {write_report(RunFolder(folder, frozen=True), figures)['report']}", file=sys.stderr)
 
 
 @app.command()
-def report(folder: Folder, as_json: Json = False) -> None:
-    """Write a run's HTML report again."""
-    _finish(RunFolder(folder), as_json=as_json)
+def report(
+    folders: Annotated[list[Path], typer.Argument(metavar="DIR...", help="The folder of each run.")],
+    out: Annotated[
+        Path | None, typer.Option(help="The page. [default: DIR/report.html, or comparison.html]")
+    ] = None,
+    frozen: OfFrozen = False,
+    as_json: Json = False,
+) -> None:
+    """Write a run's HTML report again, or one page that compares several runs."""
+    from sapience_ros.cli.finishing import compare, finish
+
+    runs = [RunFolder(folder, frozen=frozen) for folder in folders]
+    if len(runs) == 1:
+        finish(runs[0], as_json=as_json, page=out)
+    else:
+        compare(runs, out or Path("comparison.html"), as_json=as_json)
+
+
+@app.command()
+def tensorboard(
+    folder: Folder,
+    follow: Annotated[bool, typer.Option("--follow", help="Keep up with a run until Ctrl-C.")] = False,
+    frozen: OfFrozen = False,
+) -> None:
+    """Write a run's scalars for TensorBoard."""
+    from sapience_ros.cli.board import write_events
+
+    print(f"Events: {write_events(RunFolder(folder, frozen=frozen), follow=follow)}")
+
+
+for command in (keeping.checkpoints, keeping.pin, keeping.restore):
+    app.command()(command)
 
 
 def _draft(model: Path | None, namespace: str, *, floating: bool) -> str:

@@ -2,89 +2,29 @@
 
 from __future__ import annotations
 
-import contextlib
-import signal
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
-from statistics import fmean
-from typing import Any, TypeVar
-
-from tqdm import tqdm, trange
+from collections.abc import Callable
+from typing import TypeVar
 
 from sapience_ros.body.senses import Senses
 from sapience_ros.brain.brain import Brain
 from sapience_ros.brain.checkpoint.format import Checkpoint, Manifest, pack
 from sapience_ros.brain.errors import SapienceError
 from sapience_ros.brain.warm_up import warm_up
+from sapience_ros.cli.interrupts import noting_signals
+from sapience_ros.cli.progress import progress
+from sapience_ros.cli.summary import recent
 from sapience_ros.runs.folder import RunFolder
-from sapience_ros.runs.journal import ATTEMPTS, BLOCK_TICKS, Journal, Row, read_journal
+from sapience_ros.runs.journal import Journal
 from sapience_ros.runs.logbook import PART, Logbook
-from sapience_ros.worlds.competence import RECENT, competent
+from sapience_ros.runs.watch import Watch
 from sapience_ros.worlds.tasks import RobotTask, Task
 
 CHECKPOINT_S = 60.0
 REPLAY_ROUNDS = 2000
 
 AnyTask = TypeVar("AnyTask", bound=Task)
-
-
-def recent(attempts: Sequence[Row]) -> str:
-    """Describe the last few attempts."""
-    last = list(attempts)[-RECENT:]
-    outcomes = [attempt["outcome"] for attempt in last]
-    if set(outcomes) == {-1, 0}:  # a task such as walking has falls, and no success
-        return (
-            f"last return {last[-1]['reward']:.1f}, and {outcomes.count(-1)} of the last {len(last)} failed"
-        )
-    if any(outcomes):
-        return f"{outcomes.count(1)} of the last {len(last)} succeeded"
-    return f"mean return {fmean(attempt['reward'] for attempt in last):.1f}" if last else ""
-
-
-def competent_at(attempts: Sequence[Row]) -> int | None:
-    """Return the tick at which 18 of the last 20 attempts had first succeeded."""
-    scores = []
-    for attempt in attempts:
-        scores.append(float(attempt["outcome"] > 0))
-        if competent(scores, None):
-            return int(attempt["tick"])
-    return None
-
-
-def summary(folder: RunFolder) -> dict[str, Any]:
-    """Return the main figures of a run."""
-    attempts = read_journal(folder.journal, ATTEMPTS)
-    blocks = read_journal(folder.journal, "observation")
-    rates = [
-        row["action_rate"] for row in read_journal(folder.journal, "executed")[-10:] if "action_rate" in row
-    ]
-    return {
-        "travelled_m": round(BLOCK_TICKS * sum(block["travelled"] for block in blocks), 1),
-        "covered_m2": round(BLOCK_TICKS * sum(block["covered"] for block in blocks), 1),
-        "action_rate": round(fmean(rates), 3) if rates else None,
-        "ticks": folder.ticks(),
-        "attempts": len(attempts),
-        "recent": recent(attempts),
-        "competent_at": competent_at(attempts),
-        "checkpoint": str(folder.checkpoints()[-1]),
-        "report": str(folder.report),
-    }
-
-
-@contextlib.contextmanager
-def noting_signals() -> Iterator[list[int]]:
-    """Collect SIGINT and SIGTERM in a list, so that a tick or a save is never cut in half."""
-    noted: list[int] = []
-    before = {
-        number: signal.signal(number, lambda number, _: noted.append(number))
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-    }
-    try:
-        yield noted
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
 
 
 def train(folder: RunFolder, new: Manifest, make_task: Callable[[Brain], AnyTask], ticks: int) -> AnyTask:
@@ -94,14 +34,16 @@ def train(folder: RunFolder, new: Manifest, make_task: Callable[[Brain], AnyTask
     task, journal, saved_s = make_task(brain), Journal(folder.journal), time.monotonic()
     senses: Senses | None = getattr(task, "senses", None)
     logbook = Logbook(senses.robot, resumed) if senses else None
+    watch = Watch(journal, senses) if senses else None
     said: set[str] = set()
     warm_up()
-    with noting_signals() as interrupts, tqdm(total=ticks, unit="tick", desc="learning") as bar:
+    with noting_signals() as interrupts, progress("learning", ticks, "tick") as bar:
         for tick in range(ticks):
             observation, executed = task.tick()
             executed.tick = observation.tick
-            if senses and logbook:
+            if senses and logbook and watch:
                 logbook.note(observation, senses)
+                watch.note(observation)
             for topic, value in (brain.signals | {"executed": executed}).items():
                 journal.note(topic, value)
             if observation.ends_episode:
@@ -139,9 +81,10 @@ def replay(folder: RunFolder, name: str, new: Manifest, rounds: int) -> None:
             "it can use only sensors that were in the robot file then, and no large image"
         )
     warm_up()
-    with noting_signals() as interrupts:
-        for _ in trange(rounds, unit="update", desc=f"replaying {steps:,} steps"):
+    with noting_signals() as interrupts, progress(f"replaying {steps:,} steps", rounds, "update") as bar:
+        for _ in range(rounds):
             brain.rehearse()
+            bar.update()
             if interrupts:
                 break
         brain.ticks += 1  # so that the brain from before is kept

@@ -57,7 +57,7 @@ class SapienceNode(Node):
         self.sizes = self.anatomy.sizes
         self.period_s = 1 / self.robot.rate_hz
         default = default_folder(self.options.robot, simulated=False, namespace=self.get_namespace())
-        self.folder = RunFolder(self.options.out or default)
+        self.folder = RunFolder(self.options.out or default, frozen=self.options.frozen)
         # Nodes that were started by hand are of one run if they share a folder.
         self.run = digest(self.options.launch_id or f"{socket.gethostname()}:{self.folder.path.resolve()}")
         self.resources = contextlib.ExitStack()  # held until the node is destroyed
@@ -87,6 +87,8 @@ class SapienceNode(Node):
         options = parse_options(values)
         if not options.robot:
             raise SapienceError("name a robot file, as in --ros-args -p robot:=arena")
+        if options.frozen and self.role in REGIONS:
+            raise SapienceError(f"a frozen run has no {self.role} node, since senses runs its regions")
         return options
 
     # rclpy gives each end of a topic handlers for QoS events, and visits them all for every message.
@@ -196,9 +198,9 @@ class SapienceNode(Node):
             if self._plots[name].get_subscription_count():
                 self._plots[name].publish(Float32(data=getattr(signal, field)))
 
-    def announce(self, topic: str, tick: int) -> None:
-        """Say on `done` or `ready` that this node has got so far."""
-        self.send(topic, Done(self.sizes, node=NODES.index(self.role)), Header(tick))
+    def announce(self, topic: str, tick: int, region: str = "") -> None:
+        """Say on `done` or `ready` that this node, or a region inside it, has got so far."""
+        self.send(topic, Done(self.sizes, node=NODES.index(region or self.role)), Header(tick))
 
     def read(self, topic: str, callback: Callable[[Any, Header | None], None]) -> None:
         """Call back with each well-formed signal on a topic."""
@@ -240,7 +242,7 @@ class SapienceNode(Node):
 
     def matched(self) -> bool:
         """Whether every node that reads this one's signals has been found. Until then, they are lost."""
-        running = {"senses", "reflex", *self.options.local_regions()}
+        running = {"senses", "reflex", *self.options.region_nodes()}
         for topic, writer in self._writers.items():
             expected = len(readers(topic) & running) + (
                 self.options.lockstep and topic in ("observation", "done")

@@ -7,7 +7,9 @@ import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
-from sapience_ros.brain.checkpoint.format import Manifest
+from std_srvs.srv import Trigger
+
+from sapience_ros.brain.checkpoint.format import Checkpoint
 from sapience_ros.brain.errors import SapienceError
 from sapience_ros.brain.state import Arrays
 from sapience_ros.nodes.base import SapienceNode
@@ -21,8 +23,8 @@ FAILURE = "could not save, so the last checkpoint stays: {}"
 class Checkpointer:
     """Flags a tick, notes which regions took a snapshot of it, and joins their parts."""
 
-    def __init__(self, node: SapienceNode, manifest: Manifest, logbook: Logbook) -> None:
-        self.node, self.manifest, self.logbook = node, manifest, logbook
+    def __init__(self, node: SapienceNode, resumed: Checkpoint) -> None:
+        self.node, self.manifest, self.logbook = node, resumed.manifest, Logbook(node.robot, resumed)
         self._logged: Arrays = {}
         self.requested = False
         self.failed = ""  # why the last save did
@@ -32,6 +34,7 @@ class Checkpointer:
         self._writer = ThreadPoolExecutor(1)
         self._writing: Future[Path] | None = None
         clear_parts(node.folder)
+        node.create_service(Trigger, "save", self._on_save)
 
     @property
     def busy(self) -> bool:
@@ -85,3 +88,8 @@ class Checkpointer:
         elif self._promised:
             self._writing = self._writer.submit(assemble, folder, self.manifest, self._promised, self._logged)
         self._flagged_s = None
+
+    def _on_save(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        self.requested = True
+        response.success, response.message = True, f"saving the next tick in {self.node.folder.path}"
+        return response

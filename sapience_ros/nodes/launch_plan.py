@@ -39,6 +39,7 @@ class Plan(NamedTuple):
     final_codes: dict[str, list[int]]  # the exit codes with which each node ends the run
     respawn_delay_s: float | None  # None if any exit ends the run
     respawn_changes: dict[str, Any]  # to the parameters
+    report: list[str]  # the arguments of the `sapience` command that is run once `senses` has ended
     exit_patience_s: float = EXIT_PATIENCE_S
     launcher_variable: str = LAUNCHER  # for the process ID of `ros2 launch`
 
@@ -56,24 +57,23 @@ def plan(arguments: Mapping[str, str], *, simulated: bool) -> Plan:
         name: value for name, value in arguments.items() if name in Options.model_fields
     }
     robot, namespace = load_robot(arguments["robot"]), checked_namespace(arguments["namespace"])
-    folder = RunFolder(
-        arguments["out"] or default_folder(arguments["robot"], simulated=simulated, namespace=namespace)
-    )
+    out = arguments["out"] or default_folder(arguments["robot"], simulated=simulated, namespace=namespace)
     values |= {
         "robot": str(find_robot(arguments["robot"]).resolve()),
-        "out": str(folder.path.resolve()),
+        "out": str(RunFolder(out).path.resolve()),
     }
     if "gui" in arguments:
         find_gazebo()
         values["gazebo"] = "gui" if _typed(arguments, "gui", bool, False, "true or false") else "headless"
     options = parse_options(values | {"launch_id": uuid.uuid4().hex} | ({"armed": True} if simulated else {}))
+    folder = RunFolder(out, frozen=options.frozen)
     if simulated:
         world_class(robot, gazebo=options.gazebo != "off")
     for name, path in options.replacements().items():
         replacement_class(name, path)
     sim_time = _typed(arguments, "use_sim_time", bool, False, "true or false")
     domain = _typed(arguments, "domain_id", int, None, "a whole number")
-    nodes = ["senses", *options.local_regions(), "reflex", *(["simulator"] if simulated else [])]
+    nodes = ["senses", *options.region_nodes(), "reflex", *(["simulator"] if simulated else [])]
     if (
         _typed(arguments, "machine", Literal["robot", "workstation"], "robot", "robot or workstation")
         == "robot"
@@ -81,7 +81,7 @@ def plan(arguments: Mapping[str, str], *, simulated: bool) -> Plan:
         # A simulation has a domain of its own, so it shares no name with another run.
         names = () if simulated else (robot_topic(namespace, robot.motors.topic), namespace)
         with locked(names, "reflex"), locked(names, "senses"), folder.claimed():
-            folder.resume(new_manifest(robot, options.seed))
+            folder.resume(new_manifest(robot, options.seed), options.checkpoint)
     elif not (nodes := [name for name in options.regions() if name not in nodes]):
         raise SapienceError("a workstation needs some regions, as in remote:=serial_decision")
     confinement = private_environment(domain) if simulated else {}
@@ -96,6 +96,7 @@ def plan(arguments: Mapping[str, str], *, simulated: bool) -> Plan:
         final_codes={name: [REFUSED, 0] if name == "senses" else [REFUSED] for name in nodes},
         respawn_delay_s=None if options.lockstep else RESPAWN_DELAY_S,
         respawn_changes={"armed": False},
+        report=["report", *["--frozen"] * options.frozen, options.out],
     )
 
 
@@ -106,7 +107,8 @@ def main() -> None:
     try:
         with contextlib.redirect_stdout(sys.stderr):  # a user's own region may print as it is imported
             graph = plan(request["arguments"], simulated=request["simulated"])
-            warm_up()  # once, or on a first start every region would compile the same kernels
+            if not graph.parameters["frozen"]:
+                warm_up()  # once, or on a first start every region would compile the same kernels
     except (SapienceError, OSError) as error:
         print(json.dumps({"error": str(error)}))
         return

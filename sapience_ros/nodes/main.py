@@ -5,10 +5,11 @@ from __future__ import annotations
 import contextlib
 import itertools
 import os
+import pkgutil
 import signal
 import sys
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
+from typing import cast
 
 import rclpy
 from rclpy.executors import SingleThreadedExecutor
@@ -19,22 +20,18 @@ from sapience_ros.brain.learning.network import on_one_core
 from sapience_ros.brain.warm_up import warm_up
 from sapience_ros.brain.wiring import REGIONS
 from sapience_ros.nodes.base import SapienceNode
-from sapience_ros.nodes.options import LAUNCHER, REFUSED
-from sapience_ros.nodes.reflex_node import ReflexNode
-from sapience_ros.nodes.region_node import RegionNode
-from sapience_ros.nodes.senses_node import SensesNode
-from sapience_ros.nodes.simulator_node import SimulatorNode
+from sapience_ros.nodes.options import LAUNCHER, NODES, REFUSED
 from sapience_ros.nodes.transport import profile_variable, refuse_shared_memory, without_shared_memory
 
 WAKE_S = 0.05
 STOP_SIGNALS = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
 
-BUILDERS: dict[str, Callable[[], SapienceNode]] = {
-    "senses": SensesNode,
-    **{name: partial(RegionNode, name) for name in REGIONS},
-    "reflex": ReflexNode,
-    "simulator": SimulatorNode,
-}
+
+def _build(name: str) -> SapienceNode:
+    """Import only this node, since each library costs every process that loads it."""
+    if name in REGIONS:
+        return cast("SapienceNode", pkgutil.resolve_name("sapience_ros.nodes.region_node:RegionNode")(name))
+    return cast("SapienceNode", pkgutil.resolve_name(f"sapience_ros.nodes.{name}_node:{name.title()}Node")())
 
 
 def run_nodes(names: Sequence[str], ros_arguments: Sequence[str]) -> None:
@@ -56,7 +53,7 @@ def run_nodes(names: Sequence[str], ros_arguments: Sequence[str]) -> None:
         executor, nodes = SingleThreadedExecutor(), []
         stack.callback(executor.shutdown)
         for name in names:
-            nodes.append(node := BUILDERS[name]())
+            nodes.append(node := _build(name))
             stack.callback(node.destroy_node)
             stack.callback(node.close)
             executor.add_node(node)
@@ -79,7 +76,7 @@ def run_nodes(names: Sequence[str], ros_arguments: Sequence[str]) -> None:
 
 def main(*names: str) -> None:
     """Run the nodes that are named here or on the command line."""
-    names += tuple(itertools.takewhile(BUILDERS.__contains__, sys.argv[1:]))
+    names += tuple(itertools.takewhile(NODES.__contains__, sys.argv[1:]))
     try:
         run_nodes(names, sys.argv)
     except (SapienceError, OSError) as error:

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, Literal
 
-from pydantic import Field, ValidationError
+from pydantic import Field, ValidationError, model_validator
 
 from sapience_ros.brain.errors import SapienceError, explain, nearest
 from sapience_ros.brain.shapes import Strict
 from sapience_ros.brain.wiring import REGIONS
+from sapience_ros.runs.folder import NEWEST
 
 REFUSED = 2  # the exit code of a node that a respawn would not help
 LAUNCHER = "SAPIENCE_LAUNCHER_PID"  # lets a node tell that its launcher died while it was still loading
@@ -27,8 +28,11 @@ class Options(Strict):
     out: str = Field("", description="The run's folder. By default runs/ROBOT.")
     seed: int = Field(0, ge=0, description="The seed of a new brain and of the simulator.")
     armed: bool = Field(False, description="Let the robot move from the start.")
+    frozen: bool = Field(False, description="Only act: learn nothing, and write nothing in the run's folder.")
+    checkpoint: str = Field(NEWEST, description="The brain of a frozen run: newest, best, a pin or a tick.")
     lockstep: bool = Field(False, description="Tick as fast as the simulator goes, not in real time.")
     ticks: int = Field(0, ge=0, description="Stop after this many ticks; 0 for never.")
+    attempts: int = Field(0, ge=0, description="Stop after this many attempts; 0 for never.")
     without: str = Field("", description="Regions that are not started, separated by commas.")
     replace: str = Field(
         "", description="Regions played by your classes, as region=module:Class, with commas."
@@ -39,6 +43,25 @@ class Options(Strict):
     checkpoint_s: float = Field(60.0, gt=0, description="Seconds between checkpoints.")
     launch_id: str = Field("", description="Lets a node tell its own run from any other.")
 
+    @model_validator(mode="before")
+    @classmethod
+    def _name_as_text(cls, values: Any) -> Any:
+        """Take `-p checkpoint:=5000`, which ROS hands over as a number."""
+        ticks = values.get("checkpoint") if isinstance(values, dict) else None
+        return values | {"checkpoint": str(ticks)} if type(ticks) is int else values
+
+    @model_validator(mode="after")
+    def _parts_agree(self) -> Options:
+        if self.checkpoint != NEWEST and not self.frozen:
+            raise ValueError(
+                "checkpoint: it is for a frozen run; to learn on from one, use `sapience restore`"
+            )
+        if self.frozen and self.remote:
+            raise ValueError(
+                "remote: a frozen brain runs whole on the robot; copy the workstation's remote/ there"
+            )
+        return self
+
     def regions(self) -> list[str]:
         """Return the regions that are started."""
         return [name for name in REGIONS if name not in _regions("without", _items(self.without))]
@@ -46,6 +69,10 @@ class Options(Strict):
     def local_regions(self) -> list[str]:
         """Return those of them that run on the robot."""
         return [name for name in self.regions() if name not in _regions("remote", _items(self.remote))]
+
+    def region_nodes(self) -> list[str]:
+        """Return those on the robot that are nodes. In a frozen run they are all inside `senses`."""
+        return [] if self.frozen else self.local_regions()
 
     def replacements(self) -> dict[str, str]:
         """Return the class of each region that is replaced."""

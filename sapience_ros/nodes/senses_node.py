@@ -6,8 +6,6 @@ import contextlib
 import math
 import time
 
-from std_srvs.srv import Trigger
-
 from sapience_ros.body.attempts import attempts_random
 from sapience_ros.body.frames import TRANSFORMS_TYPE
 from sapience_ros.body.goal import GOAL_TYPE
@@ -15,6 +13,7 @@ from sapience_ros.body.senses import Senses
 from sapience_ros.body.sensors import Message, stamp_s
 from sapience_ros.brain.errors import SapienceError
 from sapience_ros.brain.signals import Done, Executed
+from sapience_ros.brain.warm_up import warm_up
 from sapience_ros.nodes.arming import Follower, Tag
 from sapience_ros.nodes.attempt_port import AttemptPort
 from sapience_ros.nodes.base import SapienceNode
@@ -22,6 +21,7 @@ from sapience_ros.nodes.checkpointer import Checkpointer
 from sapience_ros.nodes.claim_port import ClaimPort
 from sapience_ros.nodes.clocks import Stamps, offset_problem
 from sapience_ros.nodes.feedback import listen_for_reward
+from sapience_ros.nodes.frozen_brain import FrozenBrain
 from sapience_ros.nodes.inspection import clock_problem, why_silent
 from sapience_ros.nodes.motor_port import MotorPort
 from sapience_ros.nodes.notices import RENEW_S
@@ -33,37 +33,55 @@ from sapience_ros.nodes.switches import Switches
 from sapience_ros.nodes.teleop import TeleopRelay
 from sapience_ros.nodes.transform_port import HAS_TF, NO_TF, listen_to_transforms
 from sapience_ros.nodes.wire import Flag, Header
+from sapience_ros.runs.acting import ENDS, begin_journal, last_tick
 from sapience_ros.runs.folder import new_manifest
-from sapience_ros.runs.logbook import Logbook
+from sapience_ros.runs.journal import ATTEMPTS, read_journal
+from sapience_ros.runs.watch import Watch
 
 START_PATIENCE_S = 90.0  # a cold start compiles the kernels
 QUIET_LOCKSTEP_S = 30.0  # no robot is waiting, so a slow start is no news
 
 
 class SensesNode(SapienceNode):
-    """Publishes one observation a tick: on a fixed-rate timer, or in lockstep when the sensors are in."""
+    """Publishes one observation a tick: on a fixed-rate timer, or in lockstep when the sensors are in.
+
+    A frozen run has a `brain` here, and no `checkpointer`.
+    """
 
     def __init__(self) -> None:
         super().__init__("senses", needs_ros_time=True)
+        if frozen := self.options.frozen:
+            warm_up()
         self.claim = ClaimPort(self)
         self.resources.enter_context(self.folder.claimed())
-        checkpoint = self.folder.keep_robot(self.options.robot, new_manifest(self.robot, self.options.seed))
+        new = new_manifest(self.robot, self.options.seed)
+        checkpoint = (
+            self.folder.resume(new, self.options.checkpoint)
+            if frozen
+            else self.folder.keep_robot(self.options.robot, new)
+        )
         self.tick = self.first_tick = checkpoint.manifest.ticks
-        self.logbook = Logbook(self.robot, checkpoint)
         self.senses = Senses(
             self.robot, self.sizes, random=attempts_random(self.options.seed, self.tick).spawn(1)[0]
         )
         self.attempts = AttemptPort(self, self.senses)
-        self.checkpointer = Checkpointer(self, checkpoint.manifest, self.logbook)
+        self.watch = Watch(self.journal, self.senses)
+        self.brain = FrozenBrain(self, checkpoint) if frozen else None
+        self.checkpointer = None if frozen else Checkpointer(self, checkpoint)
         self.switches = Switches(self)
+        if frozen and self.switches.respawned:  # the same run goes on, and so does its journal
+            self.tick = max(self.tick, last_tick(self.folder.journal))
+        elif frozen:
+            begin_journal(self.folder.journal, self.tick)
+        self._attempts = len(read_journal(self.folder.journal, ATTEMPTS)) if frozen else 0
         self.arming = Follower(self.run, at_start=self.options.armed, respawned=self.switches.respawned)
         self.port = MotorPort(self, self._now_s)
         self.stamps = Stamps()
         self.teleop = TeleopRelay(self)
-        self.pulse = Pulse(self.options.regions(), self.period_s, time.monotonic())
+        self.pulse = Pulse([] if frozen else self.options.regions(), self.period_s, time.monotonic())
         self.executed = Executed(self.sizes)
         self.executed.tick = self.tick - 1
-        self.awaited = {"reflex", *self.options.local_regions()}
+        self.awaited = {"reflex", *self.options.region_nodes()}
         self.started = self.ended = False
         self._armed_tick = -math.inf  # the last tick that was
         self._streams = {sensor.heartbeat() for sensor in self.robot.sensors.values() if sensor.timeout_s}
@@ -80,7 +98,6 @@ class SensesNode(SapienceNode):
                     self, topic, lambda message: self.senses.frames.add(message, self._now_s())
                 )
         listen_for_reward(self, self.senses.give)
-        self.create_service(Trigger, "save", self._on_save)
         if not self.options.lockstep:
             self.create_timer(RENEW_S, self._check_the_graph, clock=self.steady)
 
@@ -95,7 +112,8 @@ class SensesNode(SapienceNode):
         return tag.run == self.run
 
     def keep_house(self) -> None:
-        self.checkpointer.keep_house()
+        if self.checkpointer:
+            self.checkpointer.keep_house()
         self.teleop.keep_house()
         self.explain(self.switches.notices())
         if self.teleop.problem:
@@ -123,15 +141,17 @@ class SensesNode(SapienceNode):
         self.ended = True
 
     def finished(self) -> bool:
-        return self.ended and not self.checkpointer.busy
+        return self.ended and not (self.checkpointer and self.checkpointer.busy)
 
     def close(self) -> None:
         if self._stop():
             self.port.flush()
+        if self.brain:
+            self.journal.append(ENDS, self.tick, {})
         if self.ended:
             with contextlib.suppress(OSError):  # then the next start is taken for a respawn
                 self.folder.switches.unlink()
-        if self.ended and self.checkpointer.failed:
+        if self.ended and self.checkpointer and self.checkpointer.failed:
             raise SapienceError(f"the last ticks could not be saved in {self.folder.path}")
 
     def _start_if_ready(self) -> None:
@@ -184,7 +204,8 @@ class SensesNode(SapienceNode):
         if header and 0 <= done.node < len(NODES):
             self.awaited.discard(NODES[int(done.node)])
             self.pulse.hear(NODES[int(done.node)], time.monotonic())
-            self.checkpointer.promise(NODES[int(done.node)], header.tick)
+            if self.checkpointer:
+                self.checkpointer.promise(NODES[int(done.node)], header.tick)
 
     def _on_sensor(self, topic: str, message: Message, publisher: str) -> None:
         self.senses.receive(topic, message, now_s := self._now_s(), publisher)
@@ -206,11 +227,6 @@ class SensesNode(SapienceNode):
             if self.executed.tick < self.tick - 1:  # or else it is the ticks that have stopped
                 self.explain({"reflex": "reflex is silent, so the robot is stopped and nothing is learned"})
 
-    def _on_save(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
-        self.checkpointer.requested = True
-        response.success, response.message = True, f"saving the next tick in {self.folder.path}"
-        return response
-
     def _step_if_ready(self) -> None:
         answered = self.options.lockstep and self.started and self.executed.tick == self.tick - 1
         if answered and len(self._fresh) == len(self.robot.subscriptions()):
@@ -219,7 +235,7 @@ class SensesNode(SapienceNode):
 
     def _on_timer(self) -> None:
         if not self.ended:
-            self._publish_tick(last=self.tick + 1 - self.first_tick == self.options.ticks)
+            self._publish_tick(last=0 < self.options.ticks <= self.tick + 1 - self.first_tick)
 
     def _publish_tick(self, *, last: bool) -> None:
         start_s, now_s, reported = time.monotonic(), self._now_s(), self.executed.tick == self.tick - 1
@@ -235,12 +251,17 @@ class SensesNode(SapienceNode):
         if observation.armed:
             self._armed_tick = self.tick
         self.pulse.tick(now_s)
-        self.logbook.note(observation, self.senses)
+        self._attempts += observation.ends_episode
+        last = last or 0 < self.options.attempts <= self._attempts
         flags = Flag.LAST if last else Flag.NONE
-        if self.checkpointer.flags(self.tick, last=last):
-            flags |= Flag.SAVE
-        self.send("observation", observation, Header(self.tick, now_s, flags))
+        if self.checkpointer:
+            self.checkpointer.logbook.note(observation, self.senses)
+            flags |= Flag.SAVE if self.checkpointer.flags(self.tick, last=last) else Flag.NONE
+        self.send("observation", observation, header := Header(self.tick, now_s, flags))
+        if self.brain:
+            self.brain.act(observation, header)
         self.record("observation", observation)
+        self.watch.note(observation)
         self.attempts.after_tick(observation)
         self.health.step(self.tick, time.monotonic() - start_s)
         self.health.missed += not reported

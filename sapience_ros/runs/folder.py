@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import hashlib
 import itertools
 import json
 import os
@@ -24,14 +25,17 @@ from sapience_ros.brain.checkpoint.format import (
     replacing,
     write_checkpoint,
 )
-from sapience_ros.brain.checkpoint.migrations import migrated
+from sapience_ros.brain.checkpoint.migrations import migrated, open_checkpoint
 from sapience_ros.brain.errors import SapienceError
 from sapience_ros.brain.spaces import ActionSpace
 from sapience_ros.brain.wiring import REGIONS, region_class
+from sapience_ros.runs.best import BEST, Best
+from sapience_ros.runs.eras import note_reward
 from sapience_ros.runs.logbook import PART, Logbook
 from sapience_ros.runs.matching import Edit, reward_text
 
 KEPT_CHECKPOINTS = 3
+NEWEST = "newest"
 SLIGHT_RAD = 0.1
 
 
@@ -80,33 +84,50 @@ def unused_folder(name: str) -> Path:
     return next(path for path in paths if not path.exists())
 
 
-class RunFolder:
-    """Where everything about one brain is kept."""
+def side_folder(path: Path) -> Path:
+    """Return where the frozen runs of a folder keep their own files, under ROS's home."""
+    home, path = Path(os.environ.get("ROS_HOME") or "~/.ros").expanduser(), path.resolve()
+    return home / "sapience" / f"{path.name[:50]}-{hashlib.sha256(bytes(path)).hexdigest()[:12]}"
 
-    def __init__(self, path: str | Path) -> None:
-        self.path = Path(path).expanduser()
+
+class RunFolder:
+    """Where everything about one brain is kept. A `frozen` run only reads it, and writes in `own`."""
+
+    def __init__(self, path: str | Path, *, frozen: bool = False) -> None:
+        self.path, self.frozen = Path(path).expanduser(), frozen
+        self.own = side_folder(self.path) if frozen else self.path
         self.robot_file = self.path / "trained_with.yaml"
         self.first_robot_file = self.path / "first_trained_with.yaml"
         self.model_file = self.path / "model.txt"
         self.gym_file = self.path / "gym.txt"
-        self.report = self.path / "report.html"
-        self.journal = self.path / "journal"
+        self.report = self.own / "report.html"
+        self.journal = self.own / "journal"
         self.parts = self.path / "parts"
         self.remote = self.path / "remote"
-        self.emergency_stop = self.path / "EMERGENCY_STOP"
-        self.switches = self.path / "switches.json"
+        self.pins = self.path / "pins"
+        self.best = Best(self.path / "checkpoints")
+        self.freeze = self.path / "FROZEN"
+        self.switches = self.own / "switches.json"
+
+    @property
+    def emergency_stop(self) -> Path:
+        """The file of the latch. One that a frozen run left holds for a learning run, and the reverse."""
+        latches = [folder / "EMERGENCY_STOP" for folder in (self.own, self.path, side_folder(self.path))]
+        return next(filter(os.path.lexists, latches), latches[0])
 
     @contextlib.contextmanager
     def claimed(self) -> Iterator[None]:
         """Hold the folder for one run. The claim ends with the process, however that ends."""
-        (self.path / "checkpoints").mkdir(parents=True, exist_ok=True)
-        lock = FileLock(self.path / ".lock", timeout=0)
+        if self.frozen:
+            self.require_checkpoint()
+        (self.own if self.frozen else self.path / "checkpoints").mkdir(parents=True, exist_ok=True)
+        lock = FileLock(self.own / ".lock", timeout=0)
         try:
             lock.acquire()
         except Timeout:
             raise SapienceError(f"another run is using {self.path}; stop it or pick another folder") from None
         try:
-            for leftover in self.path.glob("checkpoints/.*.partial"):
+            for leftover in self.own.glob("checkpoints/.*.partial"):
                 leftover.unlink()
             yield
         finally:
@@ -123,6 +144,26 @@ class RunFolder:
     def latest(self) -> Checkpoint:
         """Return the newest checkpoint. A damaged one is an error, so nothing is lost unnoticed."""
         return self._with_remote(self._newest())
+
+    def named(self) -> dict[str, Path]:
+        """Return every checkpoint by its name: its ticks, `best`, or the name of a pin."""
+        paths = {str(int(path.stem)): path for path in self.checkpoints()}
+        best = {BEST: self.best.file} if self.best.file.exists() else {}
+        return paths | best | {path.stem: path for path in sorted(self.pins.glob("[!.]*.brain"))}
+
+    def checkpoint(self, name: str = NEWEST) -> Checkpoint:
+        """Return the newest checkpoint, or one that `named` lists."""
+        if name == NEWEST:
+            return self.latest()
+        self.require_checkpoint()
+        if name not in (named := self.named()):
+            raise SapienceError(f"{self.path} has no checkpoint {name!r}; it has {', '.join(named)}")
+        return open_checkpoint(named[name])
+
+    def require_checkpoint(self) -> None:
+        """Raise unless there is a brain here."""
+        if not self.checkpoints():
+            raise SapienceError(f"{self.path} has no checkpoint; is it the --out folder of a run?")
 
     def _remote_files(self, *, older: bool) -> list[Path]:
         """Return the files of regions that ran elsewhere, in an older format or else in today's."""
@@ -143,19 +184,19 @@ class RunFolder:
             return checkpoint
         with contextlib.ExitStack() as stack:
             with contextlib.suppress(OSError):  # a folder that cannot be written is imported each time
-                stack.enter_context(FileLock(self.path / ".import.lock"))
+                stack.enter_context(FileLock(self.own / ".import.lock"))
             if (checkpoint := self._read_newest()).manifest.format != FORMATS[-1]:
                 manifest, parts = migrated(self._with_remote(checkpoint))
                 later = {"ticks": manifest.ticks + 1, "older": {}}
                 checkpoint = Checkpoint(manifest.model_copy(update=later), parts)
-                with contextlib.suppress(OSError):
-                    self.save(checkpoint)
+                if not self.frozen:
+                    with contextlib.suppress(OSError):
+                        self.save(checkpoint)
         return checkpoint
 
     def _read_newest(self) -> Checkpoint:
+        self.require_checkpoint()
         paths = self.checkpoints()
-        if not paths:
-            raise SapienceError(f"{self.path} has no checkpoint; is it the --out folder of a run?")
         try:
             return read_checkpoint(paths[-1])
         except SapienceError as error:
@@ -170,11 +211,13 @@ class RunFolder:
             path.rename(path.with_suffix(f".format-{version}.brain"))
         write_checkpoint(path, checkpoint)
 
-    def resume(self, new: Manifest) -> Checkpoint:
-        """Return the newest checkpoint under the settings and task of `new`, or else an empty one.
+    def resume(self, new: Manifest, name: str = NEWEST) -> Checkpoint:
+        """Return a checkpoint under the settings and task of `new`, or in a new folder an empty one.
 
         A brain whose inputs or levels would mean something else is refused.
         """
+        if name != NEWEST:
+            return self._fitted(self.checkpoint(name), new, self.path, "pick another checkpoint")
         checkpoint = Checkpoint(new, {})
         if self.checkpoints():
             checkpoint = self._fitted(self._newest(), new, self.path, "pick another folder")
@@ -239,12 +282,13 @@ class RunFolder:
         return robot if robot.shape() == manifest.shape else None
 
     def save(self, checkpoint: Checkpoint) -> Path:
-        """Write a checkpoint, and only then drop the oldest. Those of older formats stay."""
+        """Write a checkpoint, and only then drop the oldest. The best and those of older formats stay."""
         path = self.path / "checkpoints" / f"{checkpoint.manifest.ticks:012d}.brain"
         write_checkpoint(path, checkpoint)
         for old in self.checkpoints()[:-KEPT_CHECKPOINTS]:
             if format_of(old) not in FORMATS[:-1]:
                 old.unlink()
+        self.best.offer(checkpoint, self.journal)
         return path
 
     def keep_robot(self, name: str, new: Manifest) -> Checkpoint:
@@ -276,6 +320,7 @@ class RunFolder:
                 file.write(text)
         if not self.checkpoints():  # a run of the other kind may have ended here before it saved
             (self.gym_file if path == self.robot_file else self.robot_file).unlink(missing_ok=True)
+        note_reward(self.journal, checkpoint.manifest.ticks, new.reward)
         return checkpoint
 
     def _set_first_robot_aside(self) -> None:

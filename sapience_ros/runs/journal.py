@@ -8,10 +8,11 @@ from __future__ import annotations
 import contextlib
 import json
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -21,8 +22,9 @@ from sapience_ros.brain.signals import Executed, Floats, Observation, Scalar, Si
 
 BLOCK_TICKS = 100
 ATTEMPTS = "attempts"
+_NEW_ATTEMPT = {"ticks": 0.0, "reward": 0.0, "taught": 0.0}  # the last: ticks on which a person drove
 
-Row = dict[str, float]
+Row = dict[str, Any]
 
 
 @cache
@@ -39,7 +41,7 @@ class Journal:
         self.attempts: deque[Row] = deque(maxlen=100)
         self._physical: Floats | None = None
         self._blocks: dict[str, list[Doubles]] = {}
-        self._attempt = {"ticks": 0.0, "reward": 0.0}
+        self._attempt = _NEW_ATTEMPT.copy()
 
     def note(self, topic: str, signal: Signal) -> None:
         """Take in one tick's signal."""
@@ -64,24 +66,29 @@ class Journal:
     def _note_attempt(self, observation: Observation) -> None:
         self._attempt["ticks"] += 1
         self._attempt["reward"] += observation.reward
+        self._attempt["taught"] += observation.source == Source.TELEOP
         if observation.ends_episode:
             self.attempts.append({**self._attempt, "outcome": observation.outcome})
             self.append(ATTEMPTS, observation.tick + 1, self.attempts[-1])
-            self._attempt = {"ticks": 0.0, "reward": 0.0}
+            self._attempt = _NEW_ATTEMPT.copy()
 
-    def append(self, topic: str, tick: int, row: Mapping[str, float]) -> None:
+    def append(self, topic: str, tick: int, row: Row) -> None:
         """Write one row."""
+        self.work_out(topic, tick, row.copy)
+
+    def work_out(self, topic: str, tick: int, row: Callable[[], Row]) -> None:
+        """Write a row that takes time to work out, which is left to the writer too."""
         if self._writer:
             self._writer.submit(self._write, topic, tick, row)
         else:
             self._write(topic, tick, row)
 
-    def _write(self, topic: str, tick: int, row: Mapping[str, float]) -> None:
+    def _write(self, topic: str, tick: int, row: Callable[[], Row]) -> None:
         with contextlib.suppress(OSError):
             self.folder.mkdir(parents=True, exist_ok=True)
             with (self.folder / f"{topic}.jsonl").open("a") as file:
                 # The line break comes first, so a line that a crash cut short does not spoil the next.
-                file.write("\n" + json.dumps({"tick": tick, **row}))
+                file.write("\n" + json.dumps({"tick": tick, **row()}))
 
 
 def read_journal(folder: Path, topic: str, last_bytes: int | None = None) -> list[Row]:

@@ -1,0 +1,29 @@
+"""Where a journal stops being comparable: at a new reward, and at a return to an earlier brain."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from sapience_ros.runs.journal import Journal, Row, read_journal
+
+ERAS = "eras"
+
+
+def note_reward(journal: Path, tick: int, reward: str) -> None:
+    """Note the reward that a run starts under. The first one that is noted counts from the beginning."""
+    eras = read_journal(journal, ERAS)
+    if not eras:
+        Journal(journal).append(ERAS, 0, {"reward": reward, "why": ""})
+    elif eras[-1]["reward"] != reward:
+        Journal(journal).append(ERAS, tick, {"reward": reward, "why": "a new reward"})
+
+
+def note_return(journal: Path, tick: int, reward: str, name: str) -> None:
+    """Note that a run has gone back to some checkpoint, which had learned under some reward."""
+    Journal(journal).append(ERAS, tick, {"reward": reward, "why": f"back to {name}"})
+
+
+def this_era(journal: Path, topic: str, last_bytes: int | None = None) -> list[Row]:
+    """Return a topic's rows since the last such break."""
+    since = max((era["tick"] for era in read_journal(journal, ERAS)), default=0)
+    return [row for row in read_journal(journal, topic, last_bytes) if row["tick"] > since]
