@@ -68,7 +68,7 @@ def measure(node: Node, folder: Path, seconds: float) -> None:
         wait_for(node, Twist, "/cmd_vel")
         first_s = time.monotonic() - start_s
         children = Path(f"/proc/{launcher.pid}/task/{launcher.pid}/children").read_text().split()
-        pids = dict(zip(("command", "senses", "reflex"), map(int, (launcher.pid, *children)), strict=True))
+        pids = dict(zip(("command", "senses", "reflex"), (launcher.pid, *map(int, children)), strict=True))
         starting_s = {name: cpu_s(pid) for name, pid in pids.items()}
         time.sleep(SETTLING_S)
         before_s = {name: cpu_s(pid) for name, pid in pids.items()}

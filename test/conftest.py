@@ -14,6 +14,12 @@ os.environ.update(private_environment())
 collect_ignore = [] if importlib.util.find_spec("rclpy") else ["graph"]
 
 
+@pytest.fixture(autouse=True)
+def ros_home(tmp_path_factory, monkeypatch):
+    """Frozen runs write there, as does ROS's log."""
+    monkeypatch.setenv("ROS_HOME", str(tmp_path_factory.getbasetemp() / "ros_home"))
+
+
 @pytest.fixture
 def gazebo():
     try:

@@ -52,6 +52,7 @@ class SensesNode(SapienceNode):
         super().__init__("senses", needs_ros_time=True)
         if frozen := self.options.frozen:
             warm_up()
+            self.built_s = time.monotonic()  # it has heard nothing meanwhile
         self.claim = ClaimPort(self)
         self.resources.enter_context(self.folder.claimed())
         new = new_manifest(self.robot, self.options.seed)

@@ -1,4 +1,3 @@
-import json
 import shutil
 import signal
 import subprocess
@@ -10,21 +9,7 @@ from helpers import ROOT, document, urdf_arm, write_robot
 from recorder import message, write_bag
 
 from sapience_ros import Brain
-from sapience_ros.cli.main import main
 from sapience_ros.runs.folder import RunFolder
-
-
-@pytest.fixture
-def sapience(tmp_path, monkeypatch, capsys):
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["sapience", *map(str, arguments)])
-        with pytest.raises(SystemExit) as ended:
-            main()
-        output, errors = capsys.readouterr()
-        return errors if ended.value.code else json.loads(output) if "--json" in arguments else output
-
-    monkeypatch.chdir(tmp_path)
-    return run
 
 
 def test_train_resumes_and_eval_and_report_change_no_checkpoint(sapience, tmp_path):
@@ -119,6 +104,15 @@ def test_a_gymnasium_task(sapience):
         (["doctor", "arena", "--model", "arm.urdf"], "either ROBOT"),
         (["eval", "nowhere"], "no checkpoint"),
         (["report", "nowhere"], "no checkpoint"),
+        (["report", "nowhere", "elsewhere"], "no checkpoint"),
+        (["run", "arena", "--frozen"], "no checkpoint"),
+        (["run", "arena", "--checkpoint", "best"], "it is for a frozen run"),
+        (["eval", "nowhere", "--live"], "no checkpoint"),
+        (["eval", "nowhere", "--armed"], "go with --live"),
+        (["pin", "runs/none", "good"], "no checkpoint"),
+        (["restore", "runs/none", "best"], "no checkpoint"),
+        (["checkpoints", "nowhere"], "no checkpoint"),
+        (["tensorboard", "runs/none"], "no journal"),
     ],
 )
 def test_a_mistake_gets_one_line_and_leaves_nothing(sapience, tmp_path, arguments, message):
@@ -143,7 +137,7 @@ def test_interrupted_training_is_saved(tmp_path):
         tmp_path,
     ]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
-        while process.poll() is None and not any(tmp_path.glob("journal/*")):
+        while process.poll() is None and not any(tmp_path.glob("journal/observation*")):
             time.sleep(0.05)
         process.send_signal(signal.SIGINT)
     assert process.returncode == 0

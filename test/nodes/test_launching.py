@@ -2,12 +2,13 @@ import importlib.util
 from runpy import run_path
 
 import pytest
-from helpers import ROOT
+from helpers import ROOT, robot
 
-from sapience_ros import SapienceError
+from sapience_ros import Brain, SapienceError
 from sapience_ros.nodes.claim import locked
 from sapience_ros.nodes.launch_plan import plan
 from sapience_ros.nodes.options import NODES, Options
+from sapience_ros.runs.folder import RunFolder
 
 ARGUMENTS = run_path(ROOT / "launch/arguments.py")["ARGUMENTS"]
 
@@ -51,6 +52,23 @@ def test_a_second_run_on_the_robot_is_refused_before_any_node_starts_and_a_demo_
         assert plan(arguments("demo"), simulated=True).nodes
 
 
+def test_a_frozen_launch_needs_a_brain_starts_two_nodes_and_reports_on_itself(tmp_path):
+    given = arguments("brain", robot="rrbot", frozen="true", out="run")
+    with pytest.raises(SapienceError, match="no checkpoint"):
+        plan(given, simulated=False)
+    assert not (tmp_path / "run").exists()
+    with (folder := RunFolder("run")).claimed():
+        folder.save(Brain(robot("rrbot").shape()).checkpoint())
+    graph = plan(given, simulated=False)
+    assert graph.nodes == ["senses", "reflex"]
+    assert graph.parameters["armed"] is False
+    assert graph.report == ["report", "--frozen", str(tmp_path / "run")]
+    with pytest.raises(SapienceError, match="no checkpoint 'good'"):
+        plan(given | {"checkpoint": "good"}, simulated=False)
+    with pytest.raises(SapienceError, match="remote: a frozen brain"):
+        plan(given | {"remote": "serial_decision"}, simulated=False)
+
+
 def test_the_demo_is_armed_and_confined():
     graph = plan(arguments("demo"), simulated=True)
     assert sorted(graph.nodes) == sorted(NODES)
@@ -67,6 +85,8 @@ def test_the_demo_is_armed_and_confined():
     [
         ("armed", "maybe"),
         ("without", "cortex"),
+        ("frozen", "cold"),
+        ("checkpoint", "best"),
         ("use_sim_time", "2x"),
         ("namespace", "my robot"),
         ("machine", "laptop"),
@@ -82,7 +102,7 @@ def test_a_bad_argument_is_named(name, value):
 
 
 def test_the_robot_and_the_workstation_share_the_nodes_out():
-    robot, workstation = (
+    on_robot, workstation = (
         plan(
             arguments("brain", robot="arena", remote="serial_decision", machine=machine),
             simulated=False,
@@ -90,7 +110,7 @@ def test_the_robot_and_the_workstation_share_the_nodes_out():
         for machine in ("robot", "workstation")
     )
     assert workstation.nodes == ["serial_decision"]
-    assert set(NODES) - set(robot.nodes) == {"simulator", "serial_decision"}
+    assert set(NODES) - set(on_robot.nodes) == {"simulator", "serial_decision"}
 
 
 def test_without_gazebo_the_message_says_how_to_get_it(monkeypatch):

@@ -1,3 +1,6 @@
+import os
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 from helpers import robot
 
@@ -81,6 +84,29 @@ def test_the_journal_survives_a_crash_and_a_return_to_a_checkpoint(tmp_path):
         file.write('\n{"tick": 4')
     end_attempts(15, 25)
     assert [row["reward"] for row in read_journal(tmp_path, ATTEMPTS)] == [10, 15, 25]
+
+
+def test_a_slow_disk_does_not_hold_up_the_threaded_journal(tmp_path):
+    os.mkfifo(path := tmp_path / "attempts.jsonl")  # opening it to write waits for a reader
+    with ThreadPoolExecutor(1) as writer, ThreadPoolExecutor(1) as ticker:
+        journal = Journal(tmp_path, writer)
+        ticks = ticker.submit(lambda: [journal.append(ATTEMPTS, tick, {}) for tick in (1, 2, 3)])
+        try:
+            ticks.result(timeout=60)  # only a journal that waits for the disk can take so long
+        finally:
+            disk = os.open(path, os.O_RDWR)
+    assert os.read(disk, 100).split(b"\n")[1:] == [b'{"tick": %d}' % tick for tick in (1, 2, 3)]
+    os.close(disk)
+
+
+def test_either_kind_of_run_finds_the_emergency_stop_that_the_other_latched(folder):
+    frozen = RunFolder(folder.path, frozen=True)
+    assert folder.path not in frozen.emergency_stop.parents
+    for latcher, other in ((frozen, folder), (folder, frozen)):
+        with latcher.claimed():
+            latcher.emergency_stop.touch()
+        other.emergency_stop.unlink()
+        assert not latcher.emergency_stop.exists()
 
 
 def test_a_changed_reward_drops_the_replay_and_keeps_the_rest(tmp_path):
