@@ -33,7 +33,7 @@ HEALTHY = {
     "pendulum": 4000, "reacher": 3000, "arena": 5000, "quadruped": 4000, "line_follower": 6000,
     "turtlebot3": 3000, "create3": 3000, "reacher6": 3000, "arena_holonomic": 3000, "arena_car": 4000,
 }  # fmt: skip
-PLANTED_TICKS, SLOW_TICKS = 700, 600
+PLANTED_TICKS, SLOW_TICKS = 900, 600
 
 
 class Fault(NamedTuple):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from statistics import fmean, median
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
@@ -16,9 +16,11 @@ from sapience_ros.runs.journal import BLOCK_TICKS, Row
 from sapience_ros.runs.watch import ENDINGS, TASK
 
 OUTSIDE = "(from outside)"  # what a reward topic or a person paid
-RECENT_BLOCKS, FEWEST_STEPS, FEWEST_ROWS = 20, 500, 5
+RECENT_BLOCKS, FEWEST_STEPS, FEWEST_ROWS = 20, 500, 8
 RULING = 30  # times the spread of all the other terms
-MOSTLY = 0.8
+ROUNDING = 1e-20  # as a ratio of variances
+SATURATED = 0.5  # of the ticks
+MOSTLY = 0.8  # of the attempts
 EVIDENCE = 5.0  # standard deviations; chance gives 3 to 4 among a body's pairs of channel and command
 AT_ONCE_S, AT_ONCE_TICKS, RECENT_ATTEMPTS = 0.3, 3, 20
 DROPPED, LATE, USED = 0.5, 0.1, 0.05  # shares of the updates, and of the ticks
@@ -62,8 +64,8 @@ def _ruling_term(blocks: Sequence[Row]) -> Iterator[Cause]:
         variances[name] = float(np.average(between + deviations**2, weights=weights))
     top = max(variances, key=variances.__getitem__)
     rest = sum(variance for name, variance in variances.items() if name != top)
-    steady = all(np.ptp(moments, axis=0)[0] < 1e-9 for n, moments in paid_by_term(blocks).items() if n != top)
-    if not steady and (ratio := (variances[top] / rest) ** 0.5) > RULING:
+    # Terms that never vary, such as a wage or a prize not yet won, differ by rounding alone.
+    if rest > ROUNDING * variances[top] and (ratio := (variances[top] / rest) ** 0.5) > RULING:
         yield Cause(
             "ruling_term",
             f"The reward is ruled by one term: {top} varies {ratio:,.0f} times as much as all the others.",
@@ -81,7 +83,7 @@ def _held_channels(blocks: Sequence[Row]) -> Iterator[Cause]:
         levels = max(row["held"][name][2] if name in row["held"] else BLOCK_TICKS for row in blocks)
         if levels == 1 and held == steps:
             dead.append(f"{name} ({'unknown' if value is None else f'{value:g}'})")
-        elif value and levels > 2 and held >= MOSTLY * steps:  # a switch has two levels, and 0 is rest
+        elif value and levels > 2 and held >= SATURATED * steps:  # a switch has two levels, and 0 is rest
             saturated.append(f"{name} (at {value:g} on {held / steps:.0%} of ticks)")
     if dead:
         yield Cause(
@@ -99,7 +101,7 @@ def _held_channels(blocks: Sequence[Row]) -> Iterator[Cause]:
 
 def _no_effect(blocks: Sequence[Row]) -> Iterator[Cause]:
     evidence = [row["effect"] for row in blocks if row.get("effect") is not None]
-    if len(evidence) >= FEWEST_ROWS and median(evidence) < EVIDENCE:
+    if len(evidence) >= FEWEST_ROWS and np.percentile(evidence, 75) < EVIDENCE:
         yield Cause(
             "no_effect",
             "The commands have no effect: they vary, and no channel follows them within a second.",

@@ -24,6 +24,7 @@ from sapience_ros.worlds.competence import RECENT
 COLOURS = {1: "tab:green", -1: "tab:red", 0: "tab:blue"}
 OUTCOMES = {1: "success", -1: "failure", 0: "neither"}
 SPAN_COLOURS = {"frozen": "tab:cyan", "taught": "tab:orange"}
+SUCCESSES = f"Successes in the last {RECENT} attempts"
 MOST_POINTS, MOST_CURVES, SMOOTHED_BLOCKS = 2000, 10, 5
 
 # Each panel's title, and for each of its curves the journal's topic and field, and a label.
@@ -146,6 +147,8 @@ def _figure(panels: Panels, columns: int, journal: Path | None = None) -> Figure
     for number, (title, draw) in enumerate(panels.items(), 1):
         draw(axes := figure.add_subplot(rows, min(columns, len(panels)), number, sharex=first))
         axes.set_title(title, fontsize=10)
+        if title == SUCCESSES:
+            axes.set(ylim=(0, RECENT + 0.5), yticks=range(0, RECENT + 1, 5))
         axes.set_xlabel("tick", fontsize=8)
         first = first or axes
         for kind, start, end in stretches:
@@ -162,7 +165,7 @@ def progress_figure(journal: Path) -> Figure | None:
     attempts = read_journal(journal, ATTEMPTS)
     panels: Panels = {"Return of each attempt": partial(_returns, attempts)} if attempts else {}
     curves = {
-        f"Successes in the last {RECENT} attempts": [_successes("", attempts)],
+        SUCCESSES: [_successes("", attempts)],
         "Reward a tick, by term": _terms(journal),
         f"Why attempts ended: share of the last {RECENT}": _endings(journal),
     }
@@ -199,7 +202,7 @@ def comparison_figure(journals: Mapping[str, Path]) -> Figure | None:
         )
     curves = {
         f"Mean return of the last {RECENT} attempts": returns,
-        f"Successes in the last {RECENT} attempts": successes,
+        SUCCESSES: successes,
         "Mean reward a tick": rewards,
     }
     shown = {title: some for title, some in curves.items() if any(np.any(curve.values) for curve in some)}

@@ -96,5 +96,9 @@ class Graph:
         self._started_s[group] = time.monotonic()
         self.processes[group] = subprocess.Popen(
             [sys.executable, "-m", "sapience_ros.nodes.main", *group, *self._arguments(options)],
-            env={**node_environment(lockstep=options.lockstep), **os.environ, LAUNCHER: str(os.getpid())},
+            env={
+                **node_environment(lockstep=options.lockstep, frozen=options.frozen),
+                **os.environ,
+                LAUNCHER: str(os.getpid()),
+            },
         )

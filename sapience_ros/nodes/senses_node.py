@@ -13,7 +13,6 @@ from sapience_ros.body.senses import Senses
 from sapience_ros.body.sensors import Message, stamp_s
 from sapience_ros.brain.errors import SapienceError
 from sapience_ros.brain.signals import Done, Executed
-from sapience_ros.brain.warm_up import warm_up
 from sapience_ros.nodes.arming import Follower, Tag
 from sapience_ros.nodes.attempt_port import AttemptPort
 from sapience_ros.nodes.base import SapienceNode
@@ -50,24 +49,20 @@ class SensesNode(SapienceNode):
 
     def __init__(self) -> None:
         super().__init__("senses", needs_ros_time=True)
-        if frozen := self.options.frozen:
-            warm_up()
-            self.built_s = time.monotonic()  # it has heard nothing meanwhile
+        new, self.brain = new_manifest(self.robot, self.options.seed), None
+        if frozen := self.options.frozen:  # before the claim, which must listen while its time runs
+            checkpoint = self.folder.resume(new, self.options.checkpoint)
+            self.brain, self.built_s = FrozenBrain(self, checkpoint), time.monotonic()
         self.claim = ClaimPort(self)
         self.resources.enter_context(self.folder.claimed())
-        new = new_manifest(self.robot, self.options.seed)
-        checkpoint = (
-            self.folder.resume(new, self.options.checkpoint)
-            if frozen
-            else self.folder.keep_robot(self.options.robot, new)
-        )
+        if not frozen:
+            checkpoint = self.folder.keep_robot(self.options.robot, new)
         self.tick = self.first_tick = checkpoint.manifest.ticks
         self.senses = Senses(
             self.robot, self.sizes, random=attempts_random(self.options.seed, self.tick).spawn(1)[0]
         )
         self.attempts = AttemptPort(self, self.senses)
         self.watch = Watch(self.journal, self.senses)
-        self.brain = FrozenBrain(self, checkpoint) if frozen else None
         self.checkpointer = None if frozen else Checkpointer(self, checkpoint)
         self.switches = Switches(self)
         if frozen and self.switches.respawned:  # the same run goes on, and so does its journal

@@ -21,6 +21,8 @@ from sapience_ros.brain.errors import SapienceError
 PROFILE_VARIABLES = ("FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE")
 LOOPBACK_PROFILE = Path(__file__).with_name("loopback_udp.xml").resolve()
 TRANSPORTS = "FASTDDS_BUILTIN_TRANSPORTS"
+# With these, the memory that held a checkpoint is given back, and a table that is not written takes none.
+THRIFTY = {"MALLOC_MMAP_THRESHOLD_": "131072", "NUMPY_MADVISE_HUGEPAGE": "0"}
 
 
 def _mapped_files() -> str:
@@ -85,6 +87,10 @@ def refuse_shared_memory() -> None:
         )
 
 
-def node_environment(*, lockstep: bool) -> dict[str, str]:
+def node_environment(*, lockstep: bool, frozen: bool = False) -> dict[str, str]:
     """Return the variables for a graph's processes. Lockstep has no robot to stop, and wants speed."""
-    return {"OPENBLAS_NUM_THREADS": "1", **({TRANSPORTS: "DEFAULT"} if lockstep else {})}
+    return (
+        {"OPENBLAS_NUM_THREADS": "1"}
+        | ({TRANSPORTS: "DEFAULT"} if lockstep else {})
+        | (THRIFTY if frozen else {})
+    )

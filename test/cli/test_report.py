@@ -41,7 +41,11 @@ def run(tmp_path_factory):
 @pytest.mark.parametrize("key", FAULTS)
 def test_a_planted_cause_is_named(key, tmp_path):
     fault = FAULTS[key]
-    train_with(fault._replace(changes=fault.changes | IDLE), folder := RunFolder(tmp_path), 600)
+    train_with(
+        fault._replace(changes=fault.changes | IDLE),
+        folder := RunFolder(tmp_path),
+        900 if key == "no_effect" else 600,
+    )
     verdict = verdict_of(folder.journal, 10)
     assert (verdict.state, verdict.causes[0].key) == ("stuck", key)
 
@@ -71,7 +75,7 @@ def test_neither_a_new_brain_nor_a_skilled_driver_raises_an_alarm(run, tmp_path)
     ] * 6
     task = DriverTask(demonstrator, robot(), 0)
     watch = Watch(Journal(tmp_path), task.simulation.senses)
-    for tick in range(700):
+    for tick in range(900):
         (observation := task.tick()[0]).tick = tick
         watch.note(observation)
     assert {ending["term"] for ending in read_journal(tmp_path, ENDINGS)} == {"arrival"}
