@@ -11,9 +11,9 @@ from typing import Any
 from sapience_ros.body.motors import action_rate
 from sapience_ros.body.reward import Reward
 from sapience_ros.body.robot import Robot
-from sapience_ros.brain.brain import Brain
 from sapience_ros.brain.errors import SapienceError
 from sapience_ros.cli.progress import progress
+from sapience_ros.runs.acting import acting_brain
 from sapience_ros.runs.folder import NEWEST, RunFolder, new_manifest
 from sapience_ros.worlds.drivers import DriverTask, random_driver, straight_driver
 from sapience_ros.worlds.tasks import GymTask, RobotTask, Task, make_gym
@@ -102,15 +102,14 @@ def evaluate(
     folder: RunFolder, attempts: int, seed: int, *, gazebo: bool = False, checkpoint: str = NEWEST
 ) -> dict[str, dict[str, Any]]:
     """Return the figures of a run's brain and of the baselines, by name. The run is not changed."""
-    brain = Brain.from_checkpoint(folder.checkpoint(checkpoint))
-    brain.learning = False
-    brain.set_goal(None)
+    folder.require_checkpoint()
     tasks: dict[str, Task]
     if folder.gym_file.exists():
+        brain = acting_brain(folder.checkpoint(checkpoint))
         tasks = {"brain": GymTask(brain, make_gym(folder.gym_file.read_text().strip()), 10**9 + seed)}
     else:
         robot = folder.robot()
-        folder.resume(new_manifest(robot, seed), checkpoint)
+        brain = acting_brain(folder.resume(new_manifest(robot, seed), checkpoint))
         require_playable(robot)
         tasks = {
             "brain": RobotTask(brain, robot, seed, fresh=True, gazebo=gazebo),

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from statistics import fmean
 from typing import Any
 
 from sapience_ros.body.robot_file import load_robot
@@ -12,6 +11,7 @@ from sapience_ros.cli.running import run_graph
 from sapience_ros.nodes.options import Options
 from sapience_ros.runs.folder import RunFolder
 from sapience_ros.runs.journal import ATTEMPTS, read_journal
+from sapience_ros.runs.watch import ENDINGS
 
 
 def evaluate_live(options: Options, namespace: str, *, sim_time: bool) -> dict[str, dict[str, Any]]:
@@ -30,12 +30,15 @@ def evaluate_live(options: Options, namespace: str, *, sim_time: bool) -> dict[s
     run_graph([["senses"], ["reflex"]], options, namespace, sim_time=sim_time)
     if not (rows := read_journal(folder.journal, ATTEMPTS)[: options.attempts]):
         raise SapienceError("no attempt was finished")
+    steps = {row["tick"]: row["steps"] for row in read_journal(folder.journal, ENDINGS)}  # without the waits
     results = [
-        Attempt(round(row["ticks"]), row["reward"], -1 if row["taught"] else row["outcome"]) for row in rows
+        Attempt(steps.get(row["tick"], 0), row["reward"], -1 if row["taught"] else row["outcome"])
+        for row in rows
     ]
-    rates = [row["action_rate"] for row in read_journal(folder.journal, "executed")]
+    blocks = read_journal(folder.journal, "executed")
+    driven = sum(1 - block["stop"] for block in blocks)
     extra = {
         "taken_over": sum(bool(row["taught"]) for row in rows),
-        "action_rate": round(fmean(rates), 3) if rates else None,
+        "action_rate": round(sum(block["action_rate"] for block in blocks) / driven, 3) if driven else None,
     }
     return {"brain": figures_of(results, reward) | extra}

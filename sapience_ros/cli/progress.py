@@ -18,3 +18,8 @@ def progress(title: str, total: int | None, unit: str, *, leave: bool = True) ->
     return tqdm(
         desc=title, total=total, unit=unit, bar_format=LOG_LINE, delay=LOG_S, mininterval=LOG_S, miniters=1
     )
+
+
+def say(news: str) -> None:
+    """Print a line on standard error, above any bar."""
+    (tqdm.write if sys.stderr.isatty() else print)(news, file=sys.stderr)

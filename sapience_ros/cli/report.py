@@ -15,7 +15,6 @@ import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 
-from sapience_ros.brain.checkpoint.format import replacing
 from sapience_ros.brain.errors import SapienceError
 from sapience_ros.cli import plots
 from sapience_ros.cli.causes import OUTSIDE, paid_by_term
@@ -62,8 +61,7 @@ def _terms(journal: Path) -> list[tuple[str, float, float]]:
 def _write(path: Path, **values: Any) -> None:
     template = resources.files("sapience_ros.cli").joinpath("report.html").read_text("utf-8")
     page = jinja2.Template(template, autoescape=True).render(successes=successes, **values)
-    with replacing(path) as file:
-        file.write(page.encode(errors="replace"))
+    path.write_text(page, "utf-8", errors="replace")
 
 
 def write_report(

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 import time
 from collections.abc import Callable
 from typing import TypeVar
@@ -13,7 +12,7 @@ from sapience_ros.brain.checkpoint.format import Checkpoint, Manifest, pack
 from sapience_ros.brain.errors import SapienceError
 from sapience_ros.brain.warm_up import warm_up
 from sapience_ros.cli.interrupts import noting_signals
-from sapience_ros.cli.progress import progress
+from sapience_ros.cli.progress import progress, say
 from sapience_ros.cli.summary import recent
 from sapience_ros.runs.folder import RunFolder
 from sapience_ros.runs.journal import Journal
@@ -52,7 +51,7 @@ def train(folder: RunFolder, new: Manifest, make_task: Callable[[Brain], AnyTask
                 for key, sentence in task.senses.notices(tick / new.shape.rate_hz).items():
                     if key not in said:
                         said.add(key)
-                        bar.write(sentence, file=sys.stderr)
+                        say(sentence)
             bar.update()
             if interrupts:
                 break
@@ -61,7 +60,7 @@ def train(folder: RunFolder, new: Manifest, make_task: Callable[[Brain], AnyTask
                 try:
                     folder.save(checkpoint_of(brain, logbook))
                 except OSError as error:
-                    bar.write(f"could not save, so the last checkpoint stays: {error}", file=sys.stderr)
+                    say(f"could not save, so the last checkpoint stays: {error}")
         folder.save(checkpoint_of(brain, logbook))
     return task
 

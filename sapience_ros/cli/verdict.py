@@ -9,11 +9,11 @@ from statistics import fmean, variance
 from typing import Literal, NamedTuple
 
 from sapience_ros.cli.causes import Cause, find_causes
-from sapience_ros.runs.eras import this_era
-from sapience_ros.runs.journal import ATTEMPTS, BLOCK_TICKS, Row
+from sapience_ros.runs.eras import own_attempts, own_blocks, this_era
+from sapience_ros.runs.journal import BLOCK_TICKS, Row
 from sapience_ros.worlds.competence import RECENT, competent
 
-FEWEST = 9  # attempts or blocks, for a trend
+FEWEST_ATTEMPTS, FEWEST_BLOCKS = 9, 30  # for a trend; neighbouring blocks are much alike
 SURE = 2.5  # standard errors
 LEVEL = 0.1  # a change by less than this share of the whole gain
 PATIENCE_TICKS = 10_000  # of learning, before no progress counts as stuck
@@ -76,11 +76,14 @@ def _by_successes(attempts: Sequence[Row]) -> tuple[State, str] | None:
 
 def _by_trend(attempts: Sequence[Row], blocks: Sequence[Row], *, suspect: bool) -> tuple[State, str]:
     ticks = round(BLOCK_TICKS * sum(row["learning"] for row in blocks))
-    rows, score = (attempts, "return") if len(attempts) >= FEWEST else (blocks, "reward a tick")
-    trend = Trend.of(rows) if len(rows) >= FEWEST else None
+    trend, score = None, "return"
+    if len(attempts) >= FEWEST_ATTEMPTS:
+        trend = Trend.of(attempts)
+    elif len(blocks) >= FEWEST_BLOCKS:
+        trend, score = Trend.of(blocks), "reward a tick"
     if not (trend and trend.rose_from(trend.first)):
         if suspect or ticks >= PATIENCE_TICKS:
-            return "stuck", f"Its {score} has not risen in {ticks:,} ticks of learning."
+            return "stuck", f"Its {score} shows no rise after {ticks:,} ticks of learning."
         return "learning", f"After {ticks:,} ticks it is too early to tell how well."
     rose = f"Its {score} has risen from {fmean(trend.first):.3g} to {fmean(trend.last):.3g}"
     outcomes = [attempt["outcome"] for attempt in attempts[-len(trend.last) :]]
@@ -98,10 +101,11 @@ def _by_trend(attempts: Sequence[Row], blocks: Sequence[Row], *, suspect: bool) 
 def verdict_of(journal: Path, rate_hz: float, *, frozen: bool = False) -> Verdict:
     """Judge a run since its last new reward or return to a checkpoint. What a person drove does not count."""
     causes = find_causes(journal, rate_hz)
-    attempts = [row for row in this_era(journal, ATTEMPTS) if not row.get("taught")]
-    blocks = [row for row in this_era(journal, "observation") if row["gap"] < 1]
+    attempts, blocks = own_attempts(journal), own_blocks(journal)
     if frozen:
         return Verdict("frozen", "This run only acted, and learned nothing.", causes)
+    if not blocks and any(row["teleop"] for row in this_era(journal, "executed")):
+        return Verdict("learning", "It has only been taught so far, and has not driven by itself.", causes)
     if any(cause.key == "short_attempts" for cause in causes):  # then even a success means nothing
         return Verdict("stuck", "No attempt lasts long enough to learn from.", causes)
     return Verdict(*(_by_successes(attempts) or _by_trend(attempts, blocks, suspect=bool(causes))), causes)

@@ -9,7 +9,7 @@ from statistics import fmean
 from pydantic import BaseModel, ValidationError
 
 from sapience_ros.brain.checkpoint.format import Checkpoint, Manifest, replacing, write_checkpoint
-from sapience_ros.runs.eras import this_era
+from sapience_ros.runs.eras import own_attempts, own_blocks
 from sapience_ros.runs.journal import ATTEMPTS, read_journal
 
 BEST = "best"
@@ -40,12 +40,8 @@ class Score(BaseModel):
 
 def score_of(journal: Path, manifest: Manifest) -> Score | None:
     """Return a checkpoint's score, if enough has happened. What a person drove does not count."""
-    if has_attempts := bool(read_journal(journal, ATTEMPTS, TAIL_BYTES)):
-        rows = [row for row in this_era(journal, ATTEMPTS, TAIL_BYTES) if not row.get("taught")]
-    else:
-        taught = {row["tick"] for row in read_journal(journal, "executed", TAIL_BYTES) if row["teleop"]}
-        rows = this_era(journal, "observation", TAIL_BYTES)
-        rows = [row for row in rows if row["gap"] < 0.5 and row["tick"] not in taught]
+    has_attempts = bool(read_journal(journal, ATTEMPTS, TAIL_BYTES))
+    rows = (own_attempts if has_attempts else own_blocks)(journal, TAIL_BYTES)
     rows = [row for row in rows if row["tick"] <= manifest.ticks][-MOST:]
     if len(rows) < FEWEST:
         return None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from sapience_ros.runs.journal import Journal, Row, read_journal
+from sapience_ros.runs.journal import ATTEMPTS, Journal, Row, read_journal
 
 ERAS = "eras"
 
@@ -27,3 +27,15 @@ def this_era(journal: Path, topic: str, last_bytes: int | None = None) -> list[R
     """Return a topic's rows since the last such break."""
     since = max((era["tick"] for era in read_journal(journal, ERAS)), default=0)
     return [row for row in read_journal(journal, topic, last_bytes) if row["tick"] > since]
+
+
+def own_attempts(journal: Path, last_bytes: int | None = None) -> list[Row]:
+    """Return this era's attempts in which no person drove."""
+    return [row for row in this_era(journal, ATTEMPTS, last_bytes) if not row.get("taught")]
+
+
+def own_blocks(journal: Path, last_bytes: int | None = None) -> list[Row]:
+    """Return this era's blocks of observations in which the brain drove, and no person did."""
+    executed = read_journal(journal, "executed", last_bytes)
+    own = {row["tick"] for row in executed if row["deliberate"] + row["habit"] and not row["teleop"]}
+    return [row for row in this_era(journal, "observation", last_bytes) if row["tick"] in own]

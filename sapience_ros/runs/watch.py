@@ -68,7 +68,7 @@ class Watch:
         """Return how an attempt ended. With no term, it was by the time limit."""
         kind = "success" if observation.outcome > 0 else "failure"
         terms = [
-            name for name, term in self._terms.items() if term.ends == kind and self.senses.measures[name]
+            name for name, term in self._terms.items() if term.ends == kind and self.senses.measures.get(name)
         ]
         return {"term": next(iter(terms), None), "outcome": observation.outcome, "steps": self._steps}
 

@@ -7,7 +7,7 @@ import pytest
 from helpers import robot, sizes_of
 from tensorboardX.proto.event_pb2 import Event
 
-from benchmarks.verdicts import FAULTS, Fault, train_with, verdicts_over_time
+from benchmarks.verdicts import FAULTS, PLANTED_TICKS, Fault, train_with, verdicts_over_time
 from sapience_ros.body.senses import Senses
 from sapience_ros.brain.signals import Executed, Source
 from sapience_ros.cli import plots
@@ -41,11 +41,8 @@ def run(tmp_path_factory):
 @pytest.mark.parametrize("key", FAULTS)
 def test_a_planted_cause_is_named(key, tmp_path):
     fault = FAULTS[key]
-    train_with(
-        fault._replace(changes=fault.changes | IDLE),
-        folder := RunFolder(tmp_path),
-        900 if key == "no_effect" else 600,
-    )
+    ticks = PLANTED_TICKS if key == "no_effect" else 600
+    train_with(fault._replace(changes=fault.changes | IDLE), folder := RunFolder(tmp_path), ticks)
     verdict = verdict_of(folder.journal, 10)
     assert (verdict.state, verdict.causes[0].key) == ("stuck", key)
 
@@ -91,12 +88,13 @@ def test_the_terms_add_up_to_the_reward(run):
         assert paid == pytest.approx(100 * block["reward"], rel=1e-4)
 
 
-def journal_of(path, returns, outcomes, ticks=100):
+def journal_of(path, returns, outcomes, ticks=100, taught=0):
     journal, noise = Journal(path), np.random.default_rng(0).normal(0, 0.3, len(returns))
     for number, (paid, outcome) in enumerate(zip(returns + noise, outcomes, strict=True), 1):
-        journal.append(ATTEMPTS, number * ticks, {"reward": paid, "outcome": outcome})
+        journal.append(ATTEMPTS, number * ticks, {"reward": paid, "outcome": outcome, "taught": taught})
     for tick in range(100, len(returns) * ticks + 1, 100):
-        journal.append("observation", tick, {"reward": 0, "gap": 0, "learning": 1, "armed": 1})
+        journal.append("observation", tick, {"reward": 0, "learning": 1})
+        journal.append("executed", tick, {"deliberate": 1 - taught, "habit": 0, "teleop": taught})
     return path
 
 
@@ -118,6 +116,11 @@ RISE = list(np.linspace(0, 10, 30))
 )
 def test_the_verdict_follows_the_attempts(tmp_path, returns, outcomes, ticks, state):
     assert verdict_of(journal_of(tmp_path, returns, outcomes, ticks), 10).state == state
+
+
+def test_a_person_s_successes_are_not_the_brain_s(tmp_path):
+    state, reason, _ = verdict_of(journal_of(tmp_path, RISE, [1] * 30, 500, taught=1), 10)
+    assert (state, "only been taught" in reason) == ("learning", True)
 
 
 def test_a_new_reward_is_judged_afresh(tmp_path):
@@ -182,6 +185,8 @@ def test_pins_from_the_command_line(sapience, run, tmp_path):
     assert names == ["600", "601", "best", "good", "left-at-600"]
     assert sapience("eval", "run", "--checkpoint", "good", "--attempts", 1, "--json")["brain"]["failed"] == 1
     assert "no checkpoint 'bad'" in sapience("eval", "run", "--checkpoint", "bad")
+    RunFolder("run").freeze.touch()
+    assert "to train it, delete" in sapience("train", "reacher", "--out", "run")
 
 
 @pytest.mark.parametrize(

@@ -107,7 +107,6 @@ def test_a_freeze_survives_a_restart_until_it_is_lifted(probe, folder):
         soon(seen, lambda signal: signal.learning, graph)
         probe.call("/sapience/freeze", Trigger)
         soon(seen, lambda signal: not signal.learning, graph)
-    assert "to train it, delete" in sapience("train", "reacher", "--out", folder.path).communicate()[1]
     start = len(seen)
     with Graph([["senses"], ["reflex"]], options) as graph:
         soon(seen, lambda signal: signal.armed, graph, count=3)

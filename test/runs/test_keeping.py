@@ -62,12 +62,13 @@ def test_under_a_new_reward_the_best_is_judged_afresh_on_new_attempts_alone(fold
 
 
 def test_a_task_with_no_attempts_goes_by_its_reward_a_tick(folder):
-    for part, paid in enumerate((1, 3, 2)):
+    for part, paid in enumerate((1, 3, 2, 9)):
         for block in range(20):
-            row = {"reward": paid, "outcome": 0, "gap": 0}
-            Journal(folder.journal).append("observation", 2000 * part + 100 * (block + 1), row)
+            journal, tick = Journal(folder.journal), 2000 * part + 100 * (block + 1)
+            journal.append("observation", tick, {"reward": paid, "outcome": 0})
+            journal.append("executed", tick, {"deliberate": 0.5, "habit": 0, "teleop": 0.5 * (paid == 9)})
         folder.save(Checkpoint(MANIFEST.model_copy(update={"ticks": 2000 * (part + 1)}), {}))
-    assert folder.checkpoint("best").manifest.ticks == 4000
+    assert folder.checkpoint("best").manifest.ticks == 4000  # the last part was a person's
 
 
 def test_going_back_loses_neither_the_newer_brain_nor_the_best(folder):
