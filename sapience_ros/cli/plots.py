@@ -114,10 +114,15 @@ def _terms(journal: Path) -> list[Curve]:
 
 
 def _endings(journal: Path) -> list[Curve]:
+    """Return the share of each way to end, if there is more than one."""
     endings = read_journal(journal, ENDINGS)
     ticks, names = [row["tick"] for row in endings], list(map(ending_name, endings))
     common = [name for name, _ in Counter(names).most_common(MOST_CURVES)]
-    return [_smoothed(Curve(name, ticks, [each == name for each in names]), RECENT) for name in common]
+    return [
+        _smoothed(Curve(name, ticks, [each == name for each in names]), RECENT)
+        for name in common
+        if common[1:]
+    ]
 
 
 def spans(journal: Path) -> Iterator[tuple[str, int, int]]:

@@ -82,6 +82,9 @@ def _by_trend(attempts: Sequence[Row], blocks: Sequence[Row], *, suspect: bool) 
     elif len(blocks) >= FEWEST_BLOCKS:
         trend, score = Trend.of(blocks), "reward a tick"
     if not (trend and trend.rose_from(trend.first)):
+        wins = [attempt["outcome"] > 0 for attempt in attempts[-RECENT:]]
+        if trend and ticks < PATIENCE_TICKS and 2 * sum(wins) > len(wins):
+            return "learning", f"{sum(wins)} of its last {len(wins)} attempts succeeded."
         if suspect or ticks >= PATIENCE_TICKS:
             return "stuck", f"Its {score} shows no rise after {ticks:,} ticks of learning."
         return "learning", f"After {ticks:,} ticks it is too early to tell how well."

@@ -143,7 +143,7 @@ def test_frozen_and_taught_spans_are_found_but_being_disarmed_is_neither(tmp_pat
 def test_empty_panels_are_left_out(run, tmp_path):
     assert plots.progress_figure(tmp_path) is plots.regions_figure(tmp_path) is None
     panels = {axes.get_title(): axes for axes in plots.progress_figure(run.journal).axes}
-    assert not any("Successes" in title for title in panels)
+    assert not any("Successes" in title or "Why attempts" in title for title in panels)  # all timed out
     assert [t.get_text() for t in panels["Reward a tick, by term"].get_legend().get_texts()] == ["tick", ODD]
     titles = [axes.get_title() for axes in plots.regions_figure(run.journal).axes]
     assert "Exploration" in titles
