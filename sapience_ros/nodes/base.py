@@ -43,6 +43,11 @@ LINGER_S = 2.0
 DISCOVERY_S = 3.0
 
 
+def _depth(topic: str) -> int:
+    """Return how many messages to queue. `ready` and `done` carry one for each node."""
+    return DEPTH * (1 if topic in TOPICS else len(NODES))
+
+
 class SapienceNode(Node):
     """A node of the graph. It reads its options and the robot file as it is built."""
 
@@ -167,7 +172,7 @@ class SapienceNode(Node):
 
     def write(self, topic: str) -> None:
         """Become the writer of a signal, and of the scalars that are plotted from it."""
-        self._writers[topic] = self.create_publisher(Float32MultiArray, topic, DEPTH)
+        self._writers[topic] = self.create_publisher(Float32MultiArray, topic, _depth(topic))
         for name in PLOTS.get(topic, {}):
             self._plots[name] = self.create_publisher(Float32, f"plot/{name}", DEPTH)
 
@@ -217,7 +222,7 @@ class SapienceNode(Node):
                 else:
                     self.warn(f"ignoring messages on {topic} that are not from this run")
 
-        qos = QoSProfile(depth=DEPTH * (1 if topic in TOPICS else len(NODES)))
+        qos = QoSProfile(depth=_depth(topic))
         if topic in self._from_afar():  # waiting for a lost message to be sent again would hold up the next
             qos.reliability = ReliabilityPolicy.BEST_EFFORT
         self.create_subscription(Float32MultiArray, topic, receive, qos)

@@ -22,7 +22,13 @@ from sapience_ros.runs.watch import ENDINGS, TASK, Watch
 from sapience_ros.worlds.drivers import DriverTask, demonstrator
 from sapience_ros.worlds.simulation import build_world
 
-IDLE = {"brain": {"effort": 0}}
+IDLE = {
+    "brain": {
+        "effort": 0,
+        "belief_network": {"capacity": 0.1},
+        "behavior_memory": {"places": 64, "layers": 1},
+    }
+}
 ODD = "_<i>$a^^$"
 
 

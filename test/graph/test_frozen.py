@@ -52,7 +52,7 @@ def run_frozen(folder, commands):
         armed=True, lockstep=True, ticks=100,
     )  # fmt: skip
     start = len(commands)
-    with Graph([["senses"], ["reflex"], ["simulator"]], options) as graph:
+    with Graph([["senses"], ["reflex", "simulator"]], options) as graph:
         until(lambda: not graph.running())
     return np.array(commands[start : start + 100])
 
