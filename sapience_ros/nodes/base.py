@@ -43,6 +43,11 @@ LINGER_S = 2.0
 DISCOVERY_S = 3.0
 
 
+def _depth(topic: str) -> int:
+    """Return how many messages to queue. `ready` and `done` carry one for each node."""
+    return DEPTH * (1 if topic in TOPICS else len(NODES))
+
+
 class SapienceNode(Node):
     """A node of the graph. It reads its options and the robot file as it is built."""
 
@@ -57,7 +62,7 @@ class SapienceNode(Node):
         self.sizes = self.anatomy.sizes
         self.period_s = 1 / self.robot.rate_hz
         default = default_folder(self.options.robot, simulated=False, namespace=self.get_namespace())
-        self.folder = RunFolder(self.options.out or default)
+        self.folder = RunFolder(self.options.out or default, frozen=self.options.frozen)
         # Nodes that were started by hand are of one run if they share a folder.
         self.run = digest(self.options.launch_id or f"{socket.gethostname()}:{self.folder.path.resolve()}")
         self.resources = contextlib.ExitStack()  # held until the node is destroyed
@@ -87,6 +92,8 @@ class SapienceNode(Node):
         options = parse_options(values)
         if not options.robot:
             raise SapienceError("name a robot file, as in --ros-args -p robot:=arena")
+        if options.frozen and self.role in REGIONS:
+            raise SapienceError(f"a frozen run has no {self.role} node, since senses runs its regions")
         return options
 
     # rclpy gives each end of a topic handlers for QoS events, and visits them all for every message.
@@ -165,7 +172,7 @@ class SapienceNode(Node):
 
     def write(self, topic: str) -> None:
         """Become the writer of a signal, and of the scalars that are plotted from it."""
-        self._writers[topic] = self.create_publisher(Float32MultiArray, topic, DEPTH)
+        self._writers[topic] = self.create_publisher(Float32MultiArray, topic, _depth(topic))
         for name in PLOTS.get(topic, {}):
             self._plots[name] = self.create_publisher(Float32, f"plot/{name}", DEPTH)
 
@@ -196,9 +203,9 @@ class SapienceNode(Node):
             if self._plots[name].get_subscription_count():
                 self._plots[name].publish(Float32(data=getattr(signal, field)))
 
-    def announce(self, topic: str, tick: int) -> None:
-        """Say on `done` or `ready` that this node has got so far."""
-        self.send(topic, Done(self.sizes, node=NODES.index(self.role)), Header(tick))
+    def announce(self, topic: str, tick: int, region: str = "") -> None:
+        """Say on `done` or `ready` that this node, or a region inside it, has got so far."""
+        self.send(topic, Done(self.sizes, node=NODES.index(region or self.role)), Header(tick))
 
     def read(self, topic: str, callback: Callable[[Any, Header | None], None]) -> None:
         """Call back with each well-formed signal on a topic."""
@@ -215,7 +222,7 @@ class SapienceNode(Node):
                 else:
                     self.warn(f"ignoring messages on {topic} that are not from this run")
 
-        qos = QoSProfile(depth=DEPTH * (1 if topic in TOPICS else len(NODES)))
+        qos = QoSProfile(depth=_depth(topic))
         if topic in self._from_afar():  # waiting for a lost message to be sent again would hold up the next
             qos.reliability = ReliabilityPolicy.BEST_EFFORT
         self.create_subscription(Float32MultiArray, topic, receive, qos)
@@ -240,7 +247,7 @@ class SapienceNode(Node):
 
     def matched(self) -> bool:
         """Whether every node that reads this one's signals has been found. Until then, they are lost."""
-        running = {"senses", "reflex", *self.options.local_regions()}
+        running = {"senses", "reflex", *self.options.region_nodes()}
         for topic, writer in self._writers.items():
             expected = len(readers(topic) & running) + (
                 self.options.lockstep and topic in ("observation", "done")
