@@ -88,11 +88,14 @@ setup(
         # Community wheels of ROS 2 Kilted. Never install them beside a sourced ROS 2.
         "ros": ["ros-rclpy[fastrtps]", *(f"ros-{package}" for package in MESSAGES)],
         "mujoco": ["mujoco>=3.3.4"],
+        "onnx": ["onnx>=1.14"],
         "tensorboard": ["tensorboardX>=2.6"],
         "test": [
             "hypothesis",
             "mujoco>=3.3.4",
             "mypy",
+            "onnx>=1.14",
+            "onnxruntime",
             "pytest",
             "pytest-xdist",
             "ruff",
@@ -103,6 +106,8 @@ setup(
             "box2d",
             "dm_control",
             "gymnasium[mujoco]",
+            "onnx>=1.14",
+            "onnxruntime",
             "pyaogmaneo",
             "pygame",
             "stable-baselines3",

@@ -58,7 +58,7 @@ def _successes(brain: Brain, robot: Robot, seed: int) -> int:
 
 
 def with_odometry(brain: Brain, robot: Robot, seed: int) -> Row:
-    """Return the successes in the next attempts, as the brain goes on learning with and without a new sensor."""
+    """Return the next attempts' successes, as the brain learns on with and without a new sensor."""
     document = robot.model_dump(by_alias=True)
     document["sensors"] = {"odom": {"type": "odometry", "topic": "odom"}} | document["sensors"]
     richer = Robot.model_validate(document)

@@ -139,7 +139,7 @@ def train(
         int | None,
         typer.Option(
             min=1,
-            help="How many more ticks. [default: 10000, the whole bag, or 2000 with --replay]",
+            help="How many more ticks. [default: 10000, the whole bag, or 4000 with --replay]",
         ),
     ] = None,
     seed: Seed = 0,
@@ -275,7 +275,7 @@ def tensorboard(
     print(f"Events: {write_events(RunFolder(folder, frozen=frozen), follow=follow)}")
 
 
-for command in (keeping.checkpoints, keeping.pin, keeping.restore):
+for command in (keeping.checkpoints, keeping.pin, keeping.restore, keeping.export):
     app.command()(command)
 
 

@@ -56,7 +56,9 @@ def run_graph(
     names = robot_topic(namespace, robot.motors.topic), checked_namespace(namespace)
     # Refuse here, in one line, what the nodes would refuse.
     with locked(names, "reflex"), locked(names, "senses"), folder.claimed():
-        first = folder.resume(new_manifest(robot, options.seed), options.checkpoint).manifest.ticks
+        first = folder.begin(
+            options.robot, new_manifest(robot, options.seed), options.checkpoint
+        ).manifest.ticks
         if options.frozen:
             begin_journal(folder.journal, first)
     if options.region_nodes():  # or on a first start each of them would compile the same kernels

@@ -21,7 +21,7 @@ from sapience_ros.runs.watch import Watch
 from sapience_ros.worlds.tasks import RobotTask, Task
 
 CHECKPOINT_S = 60.0
-REPLAY_ROUNDS = 2000
+REPLAY_ROUNDS = 4000
 
 AnyTask = TypeVar("AnyTask", bound=Task)
 
@@ -73,6 +73,7 @@ def checkpoint_of(brain: Brain, logbook: Logbook | None) -> Checkpoint:
 
 def replay(folder: RunFolder, name: str, new: Manifest, rounds: int) -> None:
     """Train the brain in a claimed folder on its stored steps alone, under the reward of a robot file."""
+    folder.carry_over(new)
     brain = Brain.from_checkpoint(folder.resume(new))
     if not (steps := brain.stored_steps()):
         raise SapienceError(

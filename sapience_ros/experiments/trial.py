@@ -29,7 +29,10 @@ class Plan:
     def seeds(self, most: int = 10**6) -> Iterable[int]:
         """Return the seeds, with a progress bar. Those under 1000 were used for tuning."""
         return tqdm(
-            range(1000, 1000 + (1 if self.quick else min(self.seed_count, most))), unit="seed", leave=False
+            range(1000, 1000 + (1 if self.quick else min(self.seed_count, most))),
+            unit="seed",
+            leave=False,
+            disable=None,
         )
 
 

@@ -81,7 +81,7 @@ def plan(arguments: Mapping[str, str], *, simulated: bool) -> Plan:
         # A simulation has a domain of its own, so it shares no name with another run.
         names = () if simulated else (robot_topic(namespace, robot.motors.topic), namespace)
         with locked(names, "reflex"), locked(names, "senses"), folder.claimed():
-            folder.resume(new_manifest(robot, options.seed), options.checkpoint)
+            folder.begin(options.robot, new_manifest(robot, options.seed), options.checkpoint)
     elif not (nodes := [name for name in options.regions() if name not in nodes]):
         raise SapienceError("a workstation needs some regions, as in remote:=serial_decision")
     confinement = private_environment(domain) if simulated else {}

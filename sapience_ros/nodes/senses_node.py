@@ -88,7 +88,7 @@ class SensesNode(SapienceNode):
         self.read("executed", self._on_executed)
         self.read("ready", self._on_ready)
         listen_to_sensors(self, self.robot.subscriptions(), self._on_sensor, self.senses.receive_transforms)
-        if GOAL_TYPE in self.robot.subscriptions().values() and HAS_TF:
+        if GOAL_TYPE in self.robot.subscriptions().values():
             for topic in {"/tf", self.robot_topic("tf")}:
                 listen_to_transforms(
                     self, topic, lambda message: self.senses.frames.add(message, self._now_s())

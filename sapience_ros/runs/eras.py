@@ -1,4 +1,4 @@
-"""Where a journal stops being comparable: at a new reward, and at a return to an earlier brain."""
+"""Where a journal stops being comparable: at a new reward, a changed body, or an earlier brain."""
 
 from __future__ import annotations
 
@@ -18,9 +18,9 @@ def note_reward(journal: Path, tick: int, reward: str) -> None:
         Journal(journal).append(ERAS, tick, {"reward": reward, "why": "a new reward"})
 
 
-def note_return(journal: Path, tick: int, reward: str, name: str) -> None:
-    """Note that a run has gone back to some checkpoint, which had learned under some reward."""
-    Journal(journal).append(ERAS, tick, {"reward": reward, "why": f"back to {name}"})
+def note_break(journal: Path, tick: int, reward: str, why: str) -> None:
+    """Note that a run goes on with another brain, which has learned under some reward."""
+    Journal(journal).append(ERAS, tick, {"reward": reward, "why": why})
 
 
 def this_era(journal: Path, topic: str, last_bytes: int | None = None) -> list[Row]:

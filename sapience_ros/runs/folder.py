@@ -5,8 +5,8 @@ from __future__ import annotations
 import contextlib
 import hashlib
 import itertools
-import json
 import os
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -14,13 +14,11 @@ from filelock import FileLock, Timeout
 
 from sapience_ros.body.robot import Robot
 from sapience_ros.body.robot_file import find_robot, load_robot, robot_of, with_model
-from sapience_ros.brain.anatomy import Anatomy
 from sapience_ros.brain.checkpoint.format import (
     FORMATS,
     Checkpoint,
     Manifest,
     format_of,
-    pack,
     read_checkpoint,
     replacing,
     write_checkpoint,
@@ -28,15 +26,14 @@ from sapience_ros.brain.checkpoint.format import (
 from sapience_ros.brain.checkpoint.migrations import migrated, open_checkpoint
 from sapience_ros.brain.errors import SapienceError
 from sapience_ros.brain.spaces import ActionSpace
-from sapience_ros.brain.wiring import REGIONS, region_class
 from sapience_ros.runs.best import BEST, Best
-from sapience_ros.runs.eras import note_reward
-from sapience_ros.runs.logbook import PART, Logbook
-from sapience_ros.runs.matching import Edit, reward_text
+from sapience_ros.runs.eras import note_break, note_reward
+from sapience_ros.runs.fitting import Fitting
+from sapience_ros.runs.matching import reward_text
 
 KEPT_CHECKPOINTS = 3
 NEWEST = "newest"
-SLIGHT_RAD = 0.1
+ELSEWHERE = "pick another folder"
 
 
 def new_manifest(robot: Robot, seed: int) -> Manifest:
@@ -55,21 +52,6 @@ def new_manifest(robot: Robot, seed: int) -> Manifest:
             mode="json", by_alias=True, exclude_unset=True, exclude={"brain", "simulator"}
         ),
     )
-
-
-def _rescored(checkpoint: Checkpoint, logbook: Logbook | None) -> Checkpoint:
-    """Return a checkpoint with nothing left that would go on teaching the reward that it learned under."""
-    old = checkpoint.manifest
-    anatomy = Anatomy(old.shape, old.settings, old.seed)
-    for name in REGIONS.keys() & checkpoint.parts.keys():
-        region, arrays = region_class(name, old.settings)(anatomy), checkpoint.arrays(name)
-        region.restore(arrays)
-        if logbook:
-            region.rescore(logbook.score)
-        else:
-            region.forget_rewards()
-        checkpoint.parts[name] = pack(arrays | region.state())
-    return checkpoint
 
 
 def default_folder(task: str, *, simulated: bool, namespace: str = "sapience") -> Path:
@@ -220,7 +202,7 @@ class RunFolder:
             return self._fitted(self.checkpoint(name), new, self.path, "pick another checkpoint")
         checkpoint = Checkpoint(new, {})
         if self.checkpoints():
-            checkpoint = self._fitted(self._newest(), new, self.path, "pick another folder")
+            checkpoint = self._fitted(self._newest(), new, self.path, ELSEWHERE)
         elif older := self._remote_files(older=True):
             raise SapienceError(
                 f"{older[0]} is from an older release, and can be imported only with the rest of its brain; "
@@ -231,43 +213,34 @@ class RunFolder:
         return checkpoint
 
     def _fitted(self, checkpoint: Checkpoint, new: Manifest, place: Path, remedy: str) -> Checkpoint:
-        old = checkpoint.manifest
-        robot = self._robot_of(old)
-        zone = robot.safety.stop_zone if robot and not old.robot else None
-        if robot and zone and abs(zone.lidar_yaw) > SLIGHT_RAD and not robot.sensors[zone.sensor].hidden:
-            raise SapienceError(
-                f"the brain in {place} is from release 0.3.0, which did not turn its sectors by lidar_yaw, "
-                f"so it would see everything in the wrong direction; {remedy}"
-            )
-        edit = Edit(robot, robot_of(new.robot)) if robot and new.robot else None
-        if conflict := (edit.conflict() if edit else "") or self._conflict(old, new, robot):
+        fitting = Fitting(checkpoint, self._robot_of(checkpoint.manifest), new)
+        conflict = fitting.conflict()
+        if new.robot and not checkpoint.manifest.robot and self.gym_file.exists():
+            conflict = "it learned on a Gymnasium task, and this is a robot"
+        if not conflict and fitting.changes:
+            conflict = f"the robot file has {fitting.changes}"
+            remedy = "carry it over with `sapience train --replay`" if remedy == ELSEWHERE else remedy
+        if conflict:
             raise SapienceError(f"the brain in {place} does not fit: {conflict}. Undo that, or {remedy}")
-        terms = json.loads(f"[{old.reward}]")
-        logbook = None
-        if edit and edit.old != edit.new and PART in checkpoint.parts:
-            logbook = Logbook(edit.new, checkpoint, edit.kept_names())
-            checkpoint.parts[PART] = pack(logbook.state())
-        reward = reward_text([term | {"of": edit.formula(term["of"])} for term in terms] if edit else terms)
-        if reward != new.reward and (old.robot or (reward and new.reward)):  # or else it is not known
-            checkpoint = _rescored(checkpoint, logbook)
-        task = {key: getattr(new, key) for key in ("settings", "reward", "robot", "actions", "observations")}
-        return Checkpoint(checkpoint.manifest.model_copy(update=task | {"learning": True}), checkpoint.parts)
+        return fitting.fitted()
 
-    def _conflict(self, old: Manifest, new: Manifest, robot: Robot | None) -> str:
-        if robot and not new.robot:
-            return "it learned on a robot, and this is a Gymnasium task"
-        if new.robot and not old.robot and self.gym_file.exists():
-            return "it learned on a Gymnasium task, and this is a robot"
-        if not old.shape.fits(new.shape) or (old.actions.low, old.actions.high) != (
-            new.actions.low,
-            new.actions.high,
-        ):
-            return "it has other sensors, motors or rate_hz"
-        if old.observations and new.observations and old.observations != new.observations:
-            return "its observations had other keys"
-        if Anatomy(old.shape, old.settings, 0).capacity() != Anatomy(old.shape, new.settings, 0).capacity():
-            return "it has other sizes in its brain settings"
-        return ""
+    def carry_over(self, new: Manifest) -> None:
+        """If the robot has other channels or motors, pin the newest brain and save one that fits it."""
+        fitting = Fitting(newest := self._newest(), self._robot_of(newest.manifest), new)
+        if not fitting.changes or fitting.conflict():
+            return
+        ticks, fitting.checkpoint = newest.manifest.ticks, self._with_remote(newest)
+        self._set_first_robot_aside()
+        self.pins.mkdir(exist_ok=True)
+        write_checkpoint(kept := self.pins / f"before-edit-{ticks}.brain", fitting.checkpoint)
+        print(
+            f"The robot file has {fitting.changes}. The brain from before is kept as {kept}.", file=sys.stderr
+        )
+        manifest, parts = fitting.fitted()
+        if self.best.file.exists():
+            self.best.file.replace(self.pins / f"best-before-edit-{ticks}.brain")
+        note_break(self.journal, ticks + 1, new.reward, "other sensors or motors")
+        self.save(Checkpoint(manifest.model_copy(update={"ticks": ticks + 1}), parts))
 
     def _robot_of(self, manifest: Manifest) -> Robot | None:
         """Return the robot that a brain learned on. Release 0.3.0 kept it only beside the checkpoints."""
@@ -292,13 +265,19 @@ class RunFolder:
         return path
 
     def keep_robot(self, name: str, new: Manifest) -> Checkpoint:
-        """Copy in the robot file for `eval` and `report`, if the brain here fits it. Return that brain."""
+        """Copy in the robot file for `eval` and `report`, if the brain can follow it. Return that brain."""
+        if self.checkpoints():
+            self.carry_over(new)
         checkpoint = self._keep_task(self.robot_file, find_robot(name).read_bytes(), new)
         simulator = load_robot(name, as_record=True).simulator
         if simulator and simulator.model:  # the copy's own path to it may now lead nowhere
             with replacing(self.model_file) as file:
                 file.write(os.fsencode(simulator.model))
         return checkpoint
+
+    def begin(self, name: str, new: Manifest, which: str = NEWEST) -> Checkpoint:
+        """Return the brain that a run of a robot file starts from. A frozen run changes nothing here."""
+        return self.resume(new, which) if self.frozen else self.keep_robot(name, new)
 
     def robot(self) -> Robot:
         """Return the robot that was last run here."""

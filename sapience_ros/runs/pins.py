@@ -10,7 +10,7 @@ from filelock import FileLock
 from sapience_ros.brain.checkpoint.format import Checkpoint, write_checkpoint
 from sapience_ros.brain.errors import SapienceError
 from sapience_ros.runs.best import BEST
-from sapience_ros.runs.eras import note_return
+from sapience_ros.runs.eras import note_break
 from sapience_ros.runs.folder import NEWEST, RunFolder
 
 
@@ -39,7 +39,7 @@ def restore(folder: RunFolder, which: str) -> Path:
             pin(folder, kept.stem)
         # Later than every part, or one from a workstation would count as newer and stay.
         ticks = 1 + max(newest.manifest.ticks, *newest.part_ticks().values())
-        note_return(folder.journal, ticks, earlier.manifest.reward, which)
+        note_break(folder.journal, ticks, earlier.manifest.reward, f"back to {which}")
         folder.save(
             Checkpoint(earlier.manifest.model_copy(update={"ticks": ticks, "older": {}}), earlier.parts)
         )

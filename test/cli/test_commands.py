@@ -153,3 +153,10 @@ def test_a_run_finds_its_model_from_anywhere_and_reports_its_action_rate(sapienc
     assert 0 < sapience("train", name, "--ticks", 100, "--out", "run", "--json")["action_rate"] < 0.5
     figures = sapience("eval", "run", "--attempts", 1, "--json")
     assert figures["brain"]["action_rate"] < 0.3 < figures["random"]["action_rate"]
+
+
+def test_export_writes_a_model_and_overwrites_nothing_else(sapience, tmp_path):
+    sapience("train", "reacher", "--ticks", 150, "--out", "run")
+    assert "must end in .onnx" in sapience("export", "run", "--onnx", "run/trained_with.yaml")
+    assert "agreement with its teacher is 0." in sapience("export", "run", "--onnx", "out/habit.onnx")
+    assert b"joint2" in (tmp_path / "out/habit.onnx").read_bytes()

@@ -22,7 +22,7 @@ EXAMPLE = ROOT / "examples/exported_habit.py"
 def exported(brain, tmp_path):
     spec = importlib.util.spec_from_file_location("example", EXAMPLE)
     spec.loader.exec_module(example := importlib.util.module_from_spec(spec))
-    export_onnx(brain, tmp_path / "habit.onnx")
+    export_onnx(Brain.from_checkpoint(brain.checkpoint()), tmp_path / "habit.onnx")
     return example.Habit(str(tmp_path / "habit.onnx"))
 
 
@@ -36,6 +36,7 @@ def practised(brain, env):
     brain.anatomy.settings = brain.anatomy.settings.changed({"parallel_decision.confidence": 1e-9})
     brain.regions["parallel_decision"].agreement.agreed[:] = 1
     brain.learning = False
+    brain.leave_out("serial_decision")
     return brain
 
 
@@ -82,8 +83,7 @@ def test_it_matches_the_habit_on_a_task(actions, delay, tmp_path):
 def test_it_matches_the_habit_on_a_robot_for_1000_ticks(tmp_path):
     env = RobotEnv(robot := load_robot("arena"))
     brain = practised(Brain.from_checkpoint(Checkpoint(new_manifest(robot, 0), {})), env)
-    brain.leave_out("serial_decision"), brain.leave_out("behavior_memory")
-    habit, misses = exported(Brain.from_checkpoint(brain.checkpoint()), tmp_path), []
+    habit, misses = exported(brain, tmp_path), []
     brain.interrupt()
     sensors = env.reset(seed=1)[0]
     for _ in range(1000):

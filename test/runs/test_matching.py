@@ -11,8 +11,9 @@ from helpers import write_robot
 from sapience_ros import Brain, SapienceError
 from sapience_ros.body.robot_file import load_robot, robot_of, shipped_robots
 from sapience_ros.brain.checkpoint.format import Checkpoint
-from sapience_ros.runs import folder as folders
+from sapience_ros.runs import fitting
 from sapience_ros.runs.folder import RunFolder, new_manifest
+from sapience_ros.runs.matching import Edit
 
 LEFT = "  left: {type: range, topic: sonar_l}\n"
 RIGHT = "  right: {type: range, topic: sonar_r}\n"
@@ -38,6 +39,7 @@ reward:
     bent: {{of: pose.knee.position, weight: 2}}
     easy: {{of: abs(pose.knee.position - rear) + motors.wrist, weight: 2}}
 """
+BLIND = "sensors: {imu: {type: imu, topic: imu}}\n" + ARM[ARM.index("motors:") : ARM.index("    wrist")]
 
 
 def edited(changes):
@@ -73,36 +75,18 @@ def folder(request, tmp_path, monkeypatch):
         reward = ",".join(sorted(term.model_dump_json(exclude_defaults=True) for term in terms))
         manifest = manifest.model_copy(update={"robot": {}, "reward": reward})
     folder.save(Checkpoint(manifest, parts))
-    monkeypatch.setattr(folders, "_rescored", lambda old, _: Checkpoint(old.manifest, {}))
+    monkeypatch.setattr(fitting, "_rescored", lambda old, _: Checkpoint(old.manifest, {}))
     return folder
 
 
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({"[x, y]": "[y, x]"}, r"sensors.tip was fields \['x', 'y'\], and is now fields \['y', 'x'\]"),
-        ({"[x, y]": "[y, x]", "tip": "hand"}, "sensors.hand was fields"),
-        ({"[hip, knee, toe]": "[knee, hip, toe]"}, r"sensors.pose was joint_state \['hip.position'"),
-        ({"toe": "heel"}, "sensors.pose was"),
-        ({LEFT + RIGHT: RIGHT + LEFT}, "in order, tip on point, left on sonar_l, right"),
-        ({LEFT + RIGHT: RIGHT + LEFT, "sonar": "ir"}, "the sensors were, in order"),
-        ({"_l}": "_x}", "_r}": "_l}", "_x}": "_r}"}, "now tip on point, left on sonar_r"),
-        ({"_r}": "_r, hidden: true}", "_b, hidden: true": "_b"}, "the sensors were, in order"),
-        ({LEFT: ""}, "the sensors were, in order"),
-        ({HIP + KNEE: KNEE + HIP}, "motors were, in order, hip, knee, wrist, and are now knee, hip"),
-        ({"knee: {": "toe: {"}, "are now hip, toe, wrist"),
         ({"velocity": "effort"}, "took velocity commands, and now take effort"),
         ({HIP: HIP.replace("max: 0.5", "max: 5")}, "hip meant commands of -0.5 to 0.5, and now .* 5.0"),
         ({"highest: 3": "highest: 1"}, "wrist meant targets of -3.0 to 3.0 for tip.x"),
         ({"of: tip.x": "of: tip.y"}, "now mean targets .* for tip.y"),
-        (
-            {"motors:": "inputs: {gap: left - right}\nmotors:"},
-            "the inputs were none, and are now left - right",
-        ),
-        (
-            {"motors:": "attempts: {target: {x: [0, 1]}}\nmotors:"},
-            "attempts.target had nothing, and now has x",
-        ),
+        ({ARM: BLIND}, "none of its inputs is left; they were tip.x, tip.y, left"),
         ({"motors:": "rate_hz: 20\nmotors:"}, "rate_hz was 10, and is now 20"),
     ],
 )
@@ -110,6 +94,50 @@ def test_a_change_of_meaning_is_refused_with_its_cause(folder, changes, cause):
     with pytest.raises(SapienceError, match=f"does not fit: .*{cause}"):
         start(folder, edited(changes))
     assert folder.robot_file.read_text() == ARM
+
+
+@pytest.mark.parametrize(
+    ("changes", "inputs", "motors", "told"),
+    [
+        ({"[x, y]": "[y, x]"}, "1023456", "012", "reordered inputs"),
+        ({"[x, y]": "[y, x]", "tip": "hand"}, "1023456", "012", "reordered inputs"),
+        ({"[hip, knee, toe]": "[knee, hip, toe]"}, "0123546", "012", "reordered inputs"),
+        (
+            {"toe": "heel"},
+            "012345+",
+            "012",
+            "dropped inputs: pose.toe.position; added inputs: pose.heel.position",
+        ),
+        ({LEFT + RIGHT: RIGHT + LEFT}, "0132456", "012", "reordered inputs"),
+        ({LEFT + RIGHT: RIGHT + LEFT, "sonar": "ir"}, "0132456", "012", "reordered inputs"),
+        ({"_l}": "_x}", "_r}": "_l}", "_x}": "_r}"}, "0132456", "012", "reordered inputs"),
+        (
+            {"_r}": "_r, hidden: true}", "_b, hidden: true": "_b"},
+            "012+456",
+            "012",
+            "dropped inputs: right.nearness; added inputs: rear.nearness",
+        ),
+        ({LEFT: ""}, "013456", "012", "dropped inputs: left.nearness"),
+        ({HIP + KNEE: KNEE + HIP}, "0123456", "102", "reordered motors"),
+        ({"knee: {": "toe: {"}, "0123456", "0+2", "dropped motors: knee; added motors: toe"),
+        ({HIP: ""}, "0123456", "12", "dropped motors: hip"),
+        ({"motors:": "inputs: {gap: left - right}\nmotors:"}, "0123456+", "012", "added inputs: gap"),
+        (
+            {"motors:": "attempts: {target: {x: [0, 1]}}\nmotors:"},
+            "0123456+",
+            "012",
+            "added inputs: target.x",
+        ),
+    ],
+)
+def test_channels_are_followed_by_name_and_a_frozen_run_says_what_changed(
+    folder, changes, inputs, motors, told
+):
+    (path := folder.path / "edited.yaml").write_text(edited(changes))
+    origins = Edit(load_robot(folder.robot_file), load_robot(path)).origins()
+    assert ["".join(str(at) if at >= 0 else "+" for at in each) for each in origins] == [inputs, motors]
+    with pytest.raises(SapienceError, match=f"has {told}. Undo that, or carry it over"):
+        RunFolder(folder.path, frozen=True).begin(str(path), new_manifest(load_robot(path), 0))
 
 
 @pytest.mark.parametrize(
