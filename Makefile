@@ -15,7 +15,7 @@ endif
 # pip compiles nothing here, so without cached bytecode every node would compile its libraries as it starts.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo walk mujoco gazebo test setup benchmark
+.PHONY: demo walk mujoco gazebo test lint compile setup benchmark
 
 GAZEBO := python=3.11 gz-sim9 gz-transport14-python gz-msgs11-python gz-math8-python sdformat15-python mesalib
 CONDA := $(shell command -v micromamba || command -v mamba || command -v conda || true)
@@ -31,12 +31,16 @@ mujoco: setup .venv/with-mujoco
 gazebo: setup $(if $(SAPIENCE_GAZEBO),,.gazebo/COLCON_IGNORE)
 	$(BIN)/sapience demo --gazebo
 
-test: setup .venv/with-test
+test: lint compile
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal
+
+lint: .venv/with-test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+compile: setup .venv/with-test
 	$(BIN)/python -c "from sapience_ros.brain.warm_up import warm_up; warm_up()"
-	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal
 
 benchmark: setup .venv/with-benchmarks
 	$(BIN)/python -m benchmarks.peers

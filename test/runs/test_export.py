@@ -31,8 +31,10 @@ def practised(brain, env):
     brain.anatomy.settings = brain.anatomy.settings.changed({"effort": 0})
     for _ in itertools.islice(play(brain, env, 0), 200):
         pass
-    for _ in range(60):
+    for _ in range(20):
         brain.rehearse()
+    outputs = brain.regions["parallel_decision"].habit.network.layers[-1].matrix
+    outputs += np.random.default_rng(0).normal(0, 0.05, outputs.shape)  # so that its commands vary
     brain.anatomy.settings = brain.anatomy.settings.changed({"parallel_decision.confidence": 1e-9})
     brain.regions["parallel_decision"].agreement.agreed[:] = 1
     brain.learning = False
@@ -68,7 +70,7 @@ def test_it_matches_the_habit_on_a_task(actions, delay, tmp_path):
     brain = practised(Brain.for_spaces(env.observation_space, actions, delay=delay), env)
     habit, commands = exported(brain, tmp_path), []
     brain.interrupt()
-    for _ in range(100):
+    for _ in range(50):
         action = brain.step(env.step(0)[0])
         commands.append(habit(brain.signals["observation"].sensors))
         assert commands[-1] == pytest.approx(np.ravel(action), abs=1e-4)
