@@ -33,8 +33,9 @@ def practised(brain, env):
         pass
     for _ in range(20):
         brain.rehearse()
-    outputs = brain.regions["parallel_decision"].habit.network.layers[-1].matrix
-    outputs += np.random.default_rng(0).normal(0, 0.05, outputs.shape)  # so that its commands vary
+    random = np.random.default_rng(0)
+    for matrix, _ in brain.regions["parallel_decision"].habit.network.layers:  # so that its commands vary
+        matrix[:] = random.normal(0, len(matrix) ** -0.5, matrix.shape)
     brain.anatomy.settings = brain.anatomy.settings.changed({"parallel_decision.confidence": 1e-9})
     brain.regions["parallel_decision"].agreement.agreed[:] = 1
     brain.learning = False
