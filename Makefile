@@ -42,7 +42,8 @@ lint: .venv/with-test
 compile: setup .venv/with-test
 	$(BIN)/python -c "from sapience_ros.brain.warm_up import warm_up; warm_up()"
 
-benchmark: setup .venv/with-benchmarks
+benchmark: setup .venv/with-test .venv/with-benchmarks
+	$(BIN)/pytest -m long
 	$(BIN)/python -m benchmarks.peers
 
 setup: .venv/kernels

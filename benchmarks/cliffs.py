@@ -13,13 +13,13 @@ import gymnasium
 import numpy as np
 
 from benchmarks.learners import new_brain
-from benchmarks.peers import FIRST_SEED, add_result, results
+from benchmarks.peers import add_result, results
 from benchmarks.tasks import TASKS
 from sapience_ros import Brain
 from sapience_ros.body.robot import Robot
 from sapience_ros.body.robot_file import load_robot
 from sapience_ros.experiments.competence import steps_to_competence
-from sapience_ros.experiments.trial import Env, brain_for, mean, play, returns
+from sapience_ros.experiments.trial import FIRST_SEED, Env, brain_for, mean, play, returns
 from sapience_ros.worlds.robot_env import RobotEnv
 
 CAP_S, FAST_HZ, WILD = 1000, 50, 10_000

@@ -17,10 +17,10 @@ from matplotlib.figure import Figure
 from tqdm import tqdm
 
 from benchmarks.learners import frozen_scores, new_brain
-from benchmarks.peers import FIRST_SEED, PLOT, RESULTS, add_result, results
+from benchmarks.peers import PLOT, RESULTS, add_result, results
 from benchmarks.suites import ACTION_REPEAT, CONTROL, OUTSIDE, make_outside
 from sapience_ros.brain.warm_up import warm_up
-from sapience_ros.experiments.trial import panels, play, returns
+from sapience_ros.experiments.trial import FIRST_SEED, panels, play, returns
 
 DECISIONS, BIN, EPISODES = 25_000, 2500, 10
 

@@ -12,11 +12,12 @@ import math
 from pathlib import Path
 from statistics import fmean
 
-from benchmarks.peers import FIRST_SEED, add_result, results
+from benchmarks.peers import add_result, results
 from benchmarks.robots import FILES, Row, attempts
 from sapience_ros import Brain
 from sapience_ros.body.robot_file import load_robot, with_model
 from sapience_ros.cli.evaluation import attempt
+from sapience_ros.experiments.trial import FIRST_SEED
 from sapience_ros.worlds.competence import competent
 from sapience_ros.worlds.gazebo.model_arena import ModelArena
 from sapience_ros.worlds.tasks import RobotTask

@@ -24,13 +24,13 @@ from rclpy.node import Node
 from rclpy.qos import qos_profile_sensor_data
 from std_msgs.msg import Bool, Float32MultiArray
 
-from benchmarks.peers import FIRST_SEED
 from sapience_ros import Brain
 from sapience_ros.body.robot_file import load_robot
 from sapience_ros.body.simulator import LinkSettings
 from sapience_ros.brain.anatomy import Anatomy
 from sapience_ros.brain.signals import Choice, Observation
 from sapience_ros.cli.evaluation import attempt
+from sapience_ros.experiments.trial import FIRST_SEED
 from sapience_ros.nodes import wire
 from sapience_ros.nodes.graph import Graph
 from sapience_ros.nodes.options import Options

@@ -21,12 +21,11 @@ from tqdm import tqdm
 
 from benchmarks.learners import LEARNERS, ZOO, frozen_scores
 from benchmarks.tasks import TASKS, Finished, Meter
-from sapience_ros.experiments.trial import dots, panels
+from sapience_ros.experiments.trial import FIRST_SEED, dots, panels
 
 RESULTS = Path(__file__).parent / "results"
 PLOT = Path(__file__).parents[1] / "docs/plots/peers.png"
 ATTEMPTS, SEEDS, PEER_SEEDS = 30, 5, 3
-FIRST_SEED = 1000  # Seeds below this one are for tuning.
 
 
 def measure(learner: str, task: str, seed: int) -> dict[str, Any]:

@@ -13,7 +13,6 @@ from statistics import fmean, median
 import numpy as np
 
 from benchmarks.learners import new_brain, play
-from benchmarks.peers import FIRST_SEED
 from benchmarks.tasks import TASKS, Finished, Meter
 from sapience_ros import Brain
 from sapience_ros.body.robot_file import load_robot
@@ -23,6 +22,7 @@ from sapience_ros.brain.settings import Settings
 from sapience_ros.cli.evaluation import attempt
 from sapience_ros.experiments import trial
 from sapience_ros.experiments.revisiting import Room
+from sapience_ros.experiments.trial import FIRST_SEED
 from sapience_ros.worlds.arena import Arena
 from sapience_ros.worlds.competence import competent
 from sapience_ros.worlds.gazebo.worlds import TRACK_M

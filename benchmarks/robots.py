@@ -15,13 +15,14 @@ from pathlib import Path
 from statistics import fmean, median
 from typing import Any, NamedTuple
 
-from benchmarks.peers import FIRST_SEED, add_result, results
+from benchmarks.peers import add_result, results
 from sapience_ros import Brain
 from sapience_ros.body.robot import Robot
 from sapience_ros.body.robot_file import load_robot, with_model
 from sapience_ros.brain.warm_up import warm_up
 from sapience_ros.cli import training
 from sapience_ros.cli.evaluation import judge
+from sapience_ros.experiments.trial import FIRST_SEED
 from sapience_ros.runs.folder import RunFolder, new_manifest
 from sapience_ros.runs.logbook import Logbook
 from sapience_ros.worlds.competence import competent

@@ -17,7 +17,7 @@ import mujoco
 import numpy as np
 
 from benchmarks import robots
-from benchmarks.peers import FIRST_SEED, add_result, results
+from benchmarks.peers import add_result, results
 from examples.exported_habit import Habit
 from sapience_ros import Brain
 from sapience_ros.body.robot import Robot
@@ -26,6 +26,7 @@ from sapience_ros.brain.checkpoint.format import Checkpoint
 from sapience_ros.brain.checkpoint.transplant import Transplant
 from sapience_ros.brain.signals import MotorCommand, Source
 from sapience_ros.experiments import cerebellum
+from sapience_ros.experiments.trial import FIRST_SEED
 from sapience_ros.runs.export import export_onnx
 from sapience_ros.runs.folder import new_manifest
 from sapience_ros.runs.matching import Edit

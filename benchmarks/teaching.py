@@ -14,13 +14,13 @@ from rosbags.interfaces import Nodetype
 from rosbags.rosbag2 import StoragePlugin, Writer
 from rosbags.typesys import Stores, get_typestore
 
-from benchmarks.peers import FIRST_SEED
 from sapience_ros import Brain
 from sapience_ros.body.robot import Robot
 from sapience_ros.body.robot_file import load_robot
 from sapience_ros.body.simulator import Simulator
 from sapience_ros.brain.signals import Executed, Observation
 from sapience_ros.cli.evaluation import attempt
+from sapience_ros.experiments.trial import FIRST_SEED
 from sapience_ros.worlds.bags import Bag, BagTask
 from sapience_ros.worlds.competence import competent
 from sapience_ros.worlds.drivers import DriverTask, demonstrator

@@ -8,6 +8,9 @@ float32 part
 # The reward for one standard deviation of novelty.
 float32 novelty_weight
 
+# How little the reward says about where to go, from 0 to 1.
+float32 silence
+
 # 1 if any step in the replay has ended an episode.
 float32 ever_ends
 

@@ -302,6 +302,7 @@ class Weights(Signal):
 
     part = Scalar()
     novelty_weight = Scalar()
+    silence = Scalar()
     ever_ends = Scalar()
     scales = Array("scales")
     weights = Array("weights")

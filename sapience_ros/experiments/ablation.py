@@ -17,6 +17,7 @@ from sapience_ros.brain.wiring import REGIONS
 from sapience_ros.experiments.memory_tasks import TMaze
 from sapience_ros.experiments.sequence import without_velocities
 from sapience_ros.experiments.trial import (
+    FIRST_SEED,
     Env,
     Plan,
     Result,
@@ -68,14 +69,15 @@ def score(task: str, variant: str, seed: int) -> float:
 
 
 def run(plan: Plan) -> Result:
-    """Score every variant, on two seeds."""
+    """Score every variant on three seeds. The quick form has two, as one is too noisy."""
     variants = ["default", *(f"no {region}" for region in REGIONS), "no world model", "no novelty", "paper"]
     tasks = ["Pendulum"] if plan.quick else list(TASKS)
+    seeds = range(FIRST_SEED, FIRST_SEED + (2 if plan.quick else min(plan.seed_count, 3)))
     table: Table = {variant: {} for variant in (variants[:2] if plan.quick else variants)}
     figure, axes = panels(3, 2)
     for panel, task in zip(axes, tasks, strict=False):
         scores: dict[str, Any] = {
-            variant: [score(task, variant, seed) for seed in plan.seeds(2)] for variant in table
+            variant: [score(task, variant, seed) for seed in seeds] for variant in table
         }
         for variant, each in scores.items():
             table[variant][task] = mean(each, 1)

@@ -15,6 +15,8 @@ from tqdm import tqdm
 
 from sapience_ros.brain.brain import Brain
 
+FIRST_SEED = 1000  # lower ones are for tuning
+
 Env = gymnasium.Env[Any, Any]
 Table = dict[str, dict[str, Any]]
 
@@ -27,9 +29,9 @@ class Plan:
     quick: bool = False
 
     def seeds(self, most: int = 10**6) -> Iterable[int]:
-        """Return the seeds, with a progress bar. Those under 1000 were used for tuning."""
+        """Return the seeds, with a progress bar."""
         return tqdm(
-            range(1000, 1000 + (1 if self.quick else min(self.seed_count, most))),
+            range(FIRST_SEED, FIRST_SEED + (1 if self.quick else min(self.seed_count, most))),
             unit="seed",
             leave=False,
             disable=None,

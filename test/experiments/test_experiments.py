@@ -5,7 +5,9 @@ import io
 import pytest
 
 from sapience_ros.experiments.catalogue import EXPERIMENTS, as_markdown
+from sapience_ros.experiments.memory_tasks import TMaze
 from sapience_ros.experiments.trial import Plan
+from sapience_ros.experiments.working_memory import accuracy
 
 
 def figures(name):
@@ -53,12 +55,18 @@ def test_sequence():
     assert right["dropped frames, with the prior"] > 0.9 > 0.6 > right["dropped frames, without"]
 
 
+def test_the_t_maze_is_learned():
+    assert accuracy(TMaze(), 5000, seed=1000, trials=40) > 0.94
+
+
+@pytest.mark.long
 def test_working_memory():
     correct = column(figures("working-memory"), "correct")
     for task in ("T-maze", "Store-Ignore-Recall"):
         assert correct[f"{task}, cells off"] < 0.7 < 0.94 < correct[f"{task}, default"]
 
 
+@pytest.mark.long
 def test_habit():
     table = figures("habit")
     habit, without = table["with the habit"], table["without"]
@@ -122,6 +130,7 @@ def test_local_control():
     assert local["cost a unit, 1,000 units"] == pytest.approx(local["cost a unit, 10 units"], rel=0.05)
 
 
+@pytest.mark.long
 def test_delay():
     table = figures("delay")
     assert column(table, "solved") == {"Pendulum, estimated": "1 of 1", "Pendulum, off": "0 of 1"}

@@ -49,7 +49,7 @@ def run_frozen(folder, commands):
     assert subprocess.run(["touch", folder.path / "x"], capture_output=True).returncode
     options = Options(
         robot=str(folder.robot_file), out=str(folder.path), frozen=True, checkpoint="good",
-        armed=True, lockstep=True, ticks=100,
+        armed=True, lockstep=True, ticks=101,  # the last command races with the parting stop
     )  # fmt: skip
     start = len(commands)
     with Graph([["senses"], ["reflex", "simulator"]], options) as graph:

@@ -1,3 +1,4 @@
+import contextlib
 import subprocess
 import sys
 
@@ -52,6 +53,15 @@ def agreement(habits, choices):
     return np.corrcoef(np.transpose(pairs))[0, 1]
 
 
+@contextlib.contextmanager
+def teaching(script):
+    with subprocess.Popen([sys.executable, script]) as driver:
+        try:
+            yield
+        finally:
+            driver.terminate()
+
+
 def test_the_cerebellum_learns_from_a_stranger_and_then_drives_alone(probe, tmp_path):
     name = write_robot(tmp_path / "robot.yaml", rate_hz=15)
     body, health = robot(rate_hz=15), statuses(probe)
@@ -61,20 +71,27 @@ def test_the_cerebellum_learns_from_a_stranger_and_then_drives_alone(probe, tmp_
     assert "sapience_ros" not in script.read_text()
     with simulation(tmp_path, name):
         soon(seen, lambda signal: signal.source == Source.DELIBERATE)
-        with subprocess.Popen([sys.executable, script]) as driver:
-            try:
-                until(lambda: "two writers" in getattr(health.get("belief_network"), "message", ""))
-                assert probe.set("serial_decision", "enabled", False).successful
-                soon(choices, lambda choice: choice.value == 0, count=20)
-                swapped = len(seen)  # a tick that a busy machine is late for is a stop, and no lesson
-                until(lambda: sum(signal.chosen for signal in seen[swapped:]) > 400)
-                until(lambda: agreement(habits, choices) > 0.4)  # a busy machine also drops updates
-                until(lambda: all(signal.source == Source.HABIT for signal in seen[-15:]))
-            finally:
-                driver.terminate()
-        alone = len(seen) + 10
-        until(lambda: sum(signal.source == Source.HABIT for signal in seen[alone:]) > 25)
-        assert choices[-1].tick < seen[-1].tick - 5
+        with teaching(script):
+            until(lambda: "two writers" in getattr(health.get("belief_network"), "message", ""))
+            assert probe.set("serial_decision", "enabled", False).successful
+            soon(choices, lambda choice: choice.value == 0, count=20)
+            swapped = len(seen)  # a tick that a busy machine is late for is a stop, and no lesson
+            until(lambda: sum(signal.chosen for signal in seen[swapped:]) > 400)
+            until(lambda: agreement(habits, choices) > 0.4)  # a busy machine also drops updates
+
+        def alone():
+            return [signal.source for signal in seen if signal.tick > choices[-1].tick + 5]
+
+        def drives_alone():
+            """Where the habit is unsure it stops, and the teacher comes back for a while."""
+            until(lambda: alone().count(Source.HABIT) > 25 or alone()[-5:] == [Source.STOP] * 5)
+            if alone().count(Source.HABIT) > 25:
+                return True
+            with teaching(script):
+                soon(seen, lambda signal: signal.source == Source.HABIT, count=10)
+            return False
+
+        until(drives_alone)
 
 
 class Spinner(ParallelDecision):

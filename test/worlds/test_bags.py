@@ -38,7 +38,7 @@ def test_a_bag_with_no_commands_trains_the_world_model_only(tmp_path):
     assert brain.regions["belief_network"].learner.replay.steps().size > 150
     assert brain.regions["sequential_memory"].matrix.any()
     assert not brain.regions["serial_decision"].learner.updates
-    assert not brain.regions["parallel_decision"].habit.lessons
+    assert not brain.regions["parallel_decision"].habit.kept
 
 
 def test_a_bad_bag_is_named(tmp_path):

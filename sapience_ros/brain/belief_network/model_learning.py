@@ -219,10 +219,11 @@ class ModelLearner(Stateful):
         believed = worths.restore_units(worths(self._worths(paid)))
         usual, horizon = worths.mean[REWARD], self.replay.horizon(self.anatomy.horizon)
         told = np.where(ended, believed[:, PAYOFF] - usual * horizon, believed[:, REWARD] - usual)
-        share = MOST_CURIOSITY * silence(told, self.replay.actions[paid])
-        share = max(share, LEAST_CURIOSITY / (1 + self.updates / CURIOUS_UPDATES))
+        silent = silence(told, self.replay.actions[paid])
+        share = max(MOST_CURIOSITY * silent, LEAST_CURIOSITY / (1 + self.updates / CURIOUS_UPDATES))
         unit = float(
             worths.spread[REWARD] or abs(usual) or worths.spread[PAYOFF] or abs(worths.mean[PAYOFF]) or 1
         )
         wanted = self.anatomy.settings.belief_network.curiosity != "none"
         self.model.novelty_weight = float(np.float32(wanted * share * unit))
+        self.model.silence = float(np.float32(wanted * silent))

@@ -153,7 +153,7 @@ class Transplant:
         columns = states, states, features, np.arange(len(old.worths.mean)), features
         for was, now, origins in zip(old.scales, new.scales, columns, strict=True):
             now.values[:] = _taken(was.values, origins)
-        new.novelty_weight, new.ever_ends = old.novelty_weight, old.ever_ends
+        new.novelty_weight, new.silence, new.ever_ends = old.novelty_weight, old.silence, old.ever_ends
 
     def _copy_model_networks(self, old: list[Any], new: list[Any]) -> None:
         for was, now in zip(old[:-1], new[:-1], strict=True):

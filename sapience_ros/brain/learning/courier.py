@@ -47,6 +47,7 @@ class Courier(Stateful):
             self.staged[: len(weights)] = weights
         signal.part, signal.weights = 1 + self.turn, self.staged[start : start + self.piece]
         signal.novelty_weight, signal.ever_ends = model.novelty_weight, model.ever_ends
+        signal.silence = model.silence
         signal.scales = np.concatenate([scale.values.ravel() for scale in model.scales])
         self.turn = (self.turn + 1) % len(self.parts)
 
@@ -55,11 +56,8 @@ class Courier(Stateful):
         model, part = self.model, int(signal.part) - 1
         if not 0 <= part < len(self.parts) or part == self.turn - 1:
             return
-        model.novelty_weight, model.ever_ends, values = (
-            signal.novelty_weight,
-            bool(signal.ever_ends),
-            signal.scales,
-        )
+        model.novelty_weight, model.ever_ends = signal.novelty_weight, bool(signal.ever_ends)
+        model.silence, values = signal.silence, signal.scales
         for scale in model.scales:
             scale.values.flat[:], values = values[: scale.values.size], values[scale.values.size :]
         index, start = self.parts[part]

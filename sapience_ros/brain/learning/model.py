@@ -87,7 +87,7 @@ class Outcomes(NamedTuple):
 class WorldModel(Stateful):
     """The networks and their scales."""
 
-    saved = ("networks", "scales", "novelty_weight", "ever_ends")
+    saved = ("networks", "scales", "novelty_weight", "silence", "ever_ends")
 
     def __init__(self, space: StateSpace, widths: list[list[int]], random: np.random.Generator) -> None:
         self.space, self.networks = space, [Network(each, random) for each in widths]
@@ -96,6 +96,7 @@ class WorldModel(Stateful):
         self.states, self.arrivals, self.changes, self.worths, self.reversion = scales
         self.scales: list[Standardiser | Reversion] = list(scales)
         self.novelty_weight = 0.0  # the reward for one spread of novelty
+        self.silence = 0.0  # how little the reward says about where to go, from 0 to 1
         self.ever_ends = False
 
     @staticmethod

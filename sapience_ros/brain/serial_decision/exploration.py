@@ -14,6 +14,7 @@ from sapience_ros.brain.signals import Floats
 from sapience_ros.brain.state import Stateful
 
 BABBLING_TICKS = 200
+RELAPSES_HZ = 1.5  # how often it babbles again for a span, under a reward that says nothing
 SHORTEST_HOLD_S, LONGEST_HOLD_S = 0.1, 1.0
 NOISE_S = 0.2  # how long the noise on a continuous level lasts
 # As far as it cannot try options in imagination, a young brain takes this share of them at random.
@@ -25,16 +26,17 @@ MOST_DOUBT, PLACE_STEPS, USUAL_STEPS = 6.0, 10, 200
 class Exploration(Stateful):
     """At first it babbles, holding random levels for spans of heavy-tailed length. Then it samples the actor.
 
-    The noise is drawn a tick ahead, so that the habit can stand aside when another option is to be tried.
+    What it will do is drawn a tick ahead, so that the habit can stand aside for what it cannot copy.
     """
 
-    saved = ("draws", "noise", "held", "remaining", "surprises", "usual_surprise")
+    saved = ("draws", "noise", "held", "remaining", "relapsing", "surprises", "usual_surprise")
 
     def __init__(self, anatomy: Anatomy, actor: Actor) -> None:
         self.anatomy, self.actor, self.code = anatomy, actor, anatomy.actions
         self.noise = np.zeros(self.code.width, np.float32)
         self.held = np.zeros(len(self.code.options), np.float32)
         self.draws = self.remaining = 0
+        self.relapsing = False  # whether it will babble on the next tick
         self.surprises, self.usual_surprise = np.zeros(anatomy.sizes.root), 0.0
 
     def note(self, place: int, dopamine: float) -> None:
@@ -42,13 +44,24 @@ class Exploration(Stateful):
         self.surprises[place] += (abs(dopamine) - self.surprises[place]) / PLACE_STEPS
         self.usual_surprise += (abs(dopamine) - self.usual_surprise) / USUAL_STEPS
 
-    def explore(self, outputs: Floats, place: int, experience: int) -> tuple[Floats, bool]:
-        """Return levels for the actor's outputs, and whether the next options are likely to stray."""
+    def explore(self, outputs: Floats, place: int, experience: int, silence: float) -> tuple[Floats, bool]:
+        """Return levels for the actor's outputs, and whether the habit should stand aside next."""
         self.draws += 1
         random = self.anatomy.random("exploration", self.draws)
         strength = self.anatomy.settings.serial_decision.exploration
         if experience < BABBLING_TICKS * min(strength, 1):
             return self._babble(random), True
+        chance = (
+            min(strength, 1) * self.anatomy.smooth_share * silence**2 / self.anatomy.ticks(1 / RELAPSES_HZ)
+        )
+        relapsing, self.relapsing = (
+            self.relapsing,
+            self.anatomy.random("relapse", self.draws).random() < chance,
+        )
+        if relapsing:
+            levels = self._babble(random)
+            self.relapsing = self.relapsing or self.remaining > 0
+            return levels, self.relapsing
         now, count = self.noise.copy(), self.code.continuous
         self.noise[:] = self.actor.noise(1, random)[0]
         kept = math.exp(-1 / self.anatomy.ticks(NOISE_S))
@@ -59,7 +72,7 @@ class Exploration(Stateful):
         self._add_whims(now, whims * (doubt - 1), random)
         noises = np.float32(strength) * np.stack([now, self.noise, np.zeros_like(now)])
         action, coming, best = self.actor.actions(np.tile(outputs, (3, 1)), noises)
-        return self.code.decode(action), not np.array_equal(coming[count:], best[count:])
+        return self.code.decode(action), self.relapsing or not np.array_equal(coming[count:], best[count:])
 
     def _add_whims(self, noise: Floats, chance: float, random: np.random.Generator) -> None:
         for columns in self.code.choices.values():

@@ -88,7 +88,9 @@ class SerialDecision(Region):
         if observation.tick % period == 0 or observation.gap:
             self.chosen[:] = greedy
             if observation.learning:
-                self.chosen[:], strays = self.exploration.explore(outputs[-1], root, learner.replay.stored)
+                self.chosen[:], strays = self.exploration.explore(
+                    outputs[-1], root, learner.replay.stored, learner.model.silence
+                )
         return Choice(
             self.sizes,
             active=not belief.blank,
