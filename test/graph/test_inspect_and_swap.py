@@ -5,12 +5,17 @@ import sys
 from graph.probe import moving, soon, until
 from helpers import ROOT, robot
 
+from examples.scripted_driver import choose
 from sapience_ros import Brain
+from sapience_ros.brain.checkpoint.format import Checkpoint
 from sapience_ros.brain.parallel_decision import ParallelDecision
-from sapience_ros.brain.signals import Source
+from sapience_ros.brain.region import Region
+from sapience_ros.brain.signals import Choice, Lessons, Source
+from sapience_ros.experiments.ablation import Unmodelled
+from sapience_ros.nodes import wire
 from sapience_ros.nodes.graph import Graph
 from sapience_ros.nodes.options import NODES, Options
-from sapience_ros.runs.folder import RunFolder
+from sapience_ros.runs.folder import RunFolder, new_manifest
 from sapience_ros.runs.journal import read_journal
 from sapience_ros.worlds.tasks import RobotTask
 
@@ -71,17 +76,31 @@ def test_a_stranger_takes_the_decision_maker_s_place_in_mid_run(probe, tmp_path)
         soon(seen, lambda signal: signal.source == Source.DELIBERATE)
 
 
+class Scripted(Region):
+    """The example's choices, by way of the wire format. With no deadline, no lesson is ever late."""
+
+    def decide(self, observation, *_):
+        answer = choose(wire.encode(observation, wire.Header(observation.tick)))
+        return wire.decode(answer, Choice, self.sizes)[0]
+
+    def learn(self, *_):
+        return Lessons(self.sizes)
+
+
 def test_the_cerebellum_learns_from_a_stranger_and_then_drives_alone(probe, tmp_path):
-    folder = RunFolder(tmp_path / "run")
-    graph = simulation(tmp_path, lockstep=True, without="serial_decision,behavior_memory")
-
-    def habit_shares():
-        return [block["habit"] for block in read_journal(folder.journal, "executed")]
-
-    with contextlib.ExitStack() as afterwards, graph:  # in lockstep the last tick still needs its answer
-        until(habit_shares, graph)
-        afterwards.enter_context(stranger())
-        until(lambda: sum(habit_shares()) > 0.6, graph)
+    folder, brain = (
+        RunFolder(tmp_path / "run"),
+        Brain.from_checkpoint(Checkpoint(new_manifest(robot(), 0), {})),
+    )
+    brain.leave_out("serial_decision")
+    brain.regions["serial_decision"] = Scripted(brain.anatomy)
+    brain.regions["belief_network"] = Unmodelled(brain.anatomy)  # nothing here would use its model
+    task = RobotTask(brain, robot(), 0)
+    habitual = [task.tick()[1].source == Source.HABIT for _ in range(3000)]
+    assert sum(habitual[:100]) == 0 < 300 < sum(habitual[-1000:])
+    del brain.regions["serial_decision"]
+    with folder.claimed():
+        folder.save(brain.checkpoint())
 
     def sure_from_the_start(seed):
         """So few lessons leave places where it is unsure, and there it stops."""
@@ -90,10 +109,10 @@ def test_the_cerebellum_learns_from_a_stranger_and_then_drives_alone(probe, tmp_
         task = RobotTask(brain, robot(), seed)
         return all(task.tick()[1].source == Source.HABIT for _ in range(30))
 
-    seed, blocks = next(filter(sure_from_the_start, range(30))), len(habit_shares())
+    seed = next(filter(sure_from_the_start, range(30)))
     with simulation(tmp_path, lockstep=True, without="serial_decision", seed=seed, ticks=100) as graph:
         until(lambda: not graph.running())
-    assert habit_shares()[blocks] > 0.25
+    assert read_journal(folder.journal, "executed")[0]["habit"] > 0.25
 
 
 class Spinner(ParallelDecision):
