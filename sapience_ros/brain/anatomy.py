@@ -11,7 +11,7 @@ from sapience_ros.brain.learning.courier import signal_sizes
 from sapience_ros.brain.learning.states import StateSpace
 from sapience_ros.brain.settings import Settings
 from sapience_ros.brain.shapes import BodyShape
-from sapience_ros.brain.signals import Floats, Gate, Observation, Sizes
+from sapience_ros.brain.signals import Floats, Observation, Sizes
 from sapience_ros.brain.tree import build_tree, plan_leaves
 
 REPLAY_TICKS, REPLAY_BYTES = 50_000, 24_000_000
@@ -29,8 +29,7 @@ class Anatomy:
         self.tree = build_tree(plan_leaves(shape.sensors, belief), belief.parent_capacity)
         self.nodes = len(self.tree.first_slot) - 1
         self.slots = int(self.tree.first_slot[-1])
-        self.hindsight = settings.profile != "paper" and cells > 0  # whether it gates the first cell
-        self.actions = ActionCode([*shape.motors, *[len(Gate)] * (cells - self.hindsight)])
+        self.actions = ActionCode(shape.motors)
         self.states = StateSpace(shape.sensors, cells, self.actions.width)
         width = WIDTH_PER_ROOT * math.sqrt(self.states.features + self.actions.width)
         self.hidden = min(max(32 * round(width / 32), NARROWEST), WIDEST)
@@ -51,6 +50,8 @@ class Anatomy:
             scales=scales,
             lessons=min(max(LESSON_FLOATS // self.states.width, FEWEST_LESSONS), MOST_LESSONS),
             levels=len(shape.motors) + cells,
+            held=self.states.width - self.states.action.stop,
+            gating=self.states.gating,
         )
         # No gradient flows through a symbol, so imagination gets the other inputs' share of the updates.
         self.smooth_share = sum(each.size for each in shape.sensors if each.kind != "symbols") / shape.inputs
@@ -76,9 +77,8 @@ class Anatomy:
         return np.random.default_rng([self.seed, int.from_bytes(stream.encode(), "big"), count])
 
     def action(self, observation: Observation) -> Floats:
-        """Return what was done on the last tick: the motors' levels, and the gates that the actor chooses.
+        """Return what was done on the last tick.
 
         Where nobody chose, as in a stop, the levels are those that were physically sent.
         """
-        levels = observation.levels if observation.chosen else observation.physical
-        return self.actions.encode(np.concatenate((levels, observation.gates[self.hindsight :])))
+        return self.actions.encode(observation.levels if observation.chosen else observation.physical)

@@ -37,6 +37,8 @@ class Sizes(NamedTuple):
     scales: int = 0
     lessons: int = 0
     levels: int = 0
+    held: int = 0
+    gating: int = 0
 
 
 class Scalar:
@@ -258,6 +260,8 @@ class Cells(Signal):
     shown = Scalar()
     slots = Array("cells", "active", indexes="root")
     weights = Array("cells", "active")
+    contents = Array("held")
+    gating = Array("gating")
 
 
 class Choice(Signal):
@@ -309,11 +313,12 @@ class Weights(Signal):
 
 
 class Lessons(Signal):
-    """The best levels known for some stored states."""
+    """The best levels known for some stored states, and the rule for working memory's gates."""
 
     given = Scalar()
     states = Array("lessons", "state", unknowns=True)
     levels = Array("lessons", "levels")
+    gating = Array("gating")
 
 
 class Done(Signal):

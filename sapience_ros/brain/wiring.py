@@ -84,7 +84,7 @@ PHASES = (
     Phase("belief_network", "perceive", (Input("prediction", 1),), ("belief", "likelihood", "curiosity")),
     Phase("sequential_memory", "track", (Input("foresight", 1),), ("trend",)),
     Phase("sequential_memory", "remember", (Input("likelihood"),), ("history", "prediction")),
-    Phase("working_memory", "hold", (Input("belief", 1),), ("cells",)),
+    Phase("working_memory", "hold", (Input("belief", 1), Input("trend"), Input("lessons", 1)), ("cells",)),
     Phase("belief_network", "foresee", (Input("cells"), Input("trend")), ("foresight",)),
     Phase("parallel_decision", "act", (*_CONTEXT, Input("choice", 1)), ("habit",)),
     Phase("serial_decision", "decide", _CONTEXT, ("choice",)),

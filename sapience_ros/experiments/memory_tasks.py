@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import gymnasium
+import numpy as np
 from gymnasium.spaces import Discrete, MultiDiscrete
 
 Outcome = tuple[Any, float, bool, bool, dict[str, Any]]
@@ -48,6 +49,45 @@ class TMaze(gymnasium.Env[Any, Any]):
             late,
             {"correct": False} if late else {},
         )
+
+
+class Recall(gymnasium.Env[Any, Any]):
+    """Cues, then a stretch of distractors, then a question: which was the first cue, or the second?
+
+    Each thing to keep has cues of its own. The reward for the answer comes after `wait` more distractors.
+    """
+
+    DISTRACTORS = 4
+
+    def __init__(self, cues: int, stretch: int, things: int, wait: int) -> None:
+        self.cues, self.stretch, self.things, self.wait = cues, stretch, things, wait
+        self.observation_space = Discrete(self.DISTRACTORS + things * (cues + 1))
+        self.action_space = Discrete(cues)
+
+    @classmethod
+    def drawn(cls, seed: int) -> Recall:
+        """Return one of the family: 2 to 6 cues, 5 to 50 distractors, 1 or 2 things, a wait of 0 or up to 10."""
+        random = np.random.default_rng(seed)
+        cues, stretch, things, wait = random.integers((2, 5, 1, 1), (7, 51, 3, 11)).tolist()
+        return cls(cues, stretch, things, wait * int(random.integers(2)))
+
+    def __str__(self) -> str:
+        return f"{self.things} of {self.cues} cues, {self.stretch} distractors, wait {self.wait}"
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, Any]:
+        super().reset(seed=seed)
+        random, firsts = self.np_random, self.DISTRACTORS + (self.cues + 1) * np.arange(self.things)
+        shown, asked = random.integers(self.cues, size=self.things), random.integers(self.things)
+        before, after = (random.integers(self.DISTRACTORS, size=n) for n in (self.stretch, self.wait + 1))
+        self.coming = np.concatenate([firsts + shown, before, [firsts[asked] + self.cues], after]).tolist()
+        self.answer, self.correct = shown[asked], False
+        return self.coming.pop(0), {}
+
+    def step(self, action: Any) -> Outcome:
+        if len(self.coming) == self.wait + 1:
+            self.correct = bool(action == self.answer)
+        view, over = self.coming.pop(0), not self.coming
+        return view, float(over and self.correct), over, False, {"correct": self.correct} if over else {}
 
 
 class StoreIgnoreRecall(gymnasium.Env[Any, Any]):

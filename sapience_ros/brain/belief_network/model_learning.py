@@ -73,7 +73,7 @@ class ModelLearner(Stateful):
         self.trainees = [TrainedNetwork(each, random) for each in widths]
         self.model = WorldModel(space, widths, random)
         self.courier = Courier(self.model, anatomy.sizes.weights)
-        self.replay = Replay(anatomy.replay_ticks, space.width, anatomy.actions.width)
+        self.replay = Replay(anatomy.replay_ticks, space)
         self.updates = 0
         # The share of each feature's changes that it misses, on steps that it has not seen.
         self.errors = np.ones(space.features, np.float32)
@@ -91,7 +91,7 @@ class ModelLearner(Stateful):
         if len(steps) < FEWEST_STEPS:
             return
         paid = self.replay.steps(since=self.rewards_from) if self.rewards_from else steps
-        if refit_due(self.updates) or len(paid) < min(len(steps), 10 * FEWEST_STEPS):
+        if self.replay.recollect() or refit_due(self.updates) or len(paid) < min(len(steps), 10 * FEWEST_STEPS):
             self._fit_scales(steps, paid)
         self.updates += 1
         random = self.anatomy.random("world_model", self.updates)

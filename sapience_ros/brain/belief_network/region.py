@@ -125,6 +125,8 @@ class BeliefNetwork(Region):
         self.pending.note(observation)
         self._state = self.anatomy.states.state(observation, cells, trend)
         self._sound = self.follows(observation, cells, trend)
+        if self._sound:
+            self.learner.replay.gating[:] = cells.gating
         foresight = Foresight(self.sizes, delay=self.delay, model_error=self.learner.error)
         if self.delay:
             states = self._state[None]

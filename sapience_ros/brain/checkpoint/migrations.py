@@ -19,7 +19,7 @@ from sapience_ros.brain.region import Region
 from sapience_ros.brain.rehearsal import Learners
 from sapience_ros.brain.serial_decision import PaperDecision, SerialDecision
 from sapience_ros.brain.serial_decision.paper import CRITIC
-from sapience_ros.brain.signals import Floats, Trend
+from sapience_ros.brain.signals import Cells, Floats, Trend
 from sapience_ros.brain.state import Arrays
 from sapience_ros.brain.wiring import REGIONS, TOPICS, region_class, written_by
 
@@ -97,19 +97,19 @@ def _replay(belief: BeliefNetwork, serial: SerialDecision, steps: OldSteps) -> F
     """Fill both replays, and return the old policy's action for each row."""
     anatomy, sizes, replay = belief.anatomy, belief.sizes, serial.learner.replay
     labels, before = np.zeros_like(replay.actions), np.zeros(sizes.features, np.float32)
-    for observation, cells, old_row in steps:
+    for observation, old_row in steps:
         features, action = anatomy.states.featurise(observation.sensors), anatomy.action(observation)
         trend = (
             Trend(sizes)
             if observation.gap
             else Trend(sizes, change=np.nan_to_num(features - before), action=action)
         )
-        state, before = anatomy.states.state(observation, cells, trend), features
+        state, before = anatomy.states.state(observation, Cells(sizes), trend), features
         slots, weights = np.zeros((2, sizes.code), np.float32)
         passes.encode(belief.encoder, belief.code, observation.sensors)
         passes.write_code(anatomy.tree, belief.code, slots, weights)
         belief.keep(state, observation, linked=not observation.gap)
         row = replay.store(state, observation, None if observation.gap else action)
         levels = steps.choice(old_row, slots, weights)
-        labels[row] = anatomy.actions.encode(np.delete(levels, [sizes.motors] * anatomy.hindsight))
+        labels[row] = anatomy.actions.encode(levels[: sizes.motors])
     return labels

@@ -16,7 +16,7 @@ from sapience_ros.brain.anatomy import Anatomy
 from sapience_ros.brain.learning.levels import lay_out, winner
 from sapience_ros.brain.learning.readout import Contexts
 from sapience_ros.brain.learning.replay import BREAKS, TERMINATES
-from sapience_ros.brain.signals import Cells, Floats, Gate, Observation, Source
+from sapience_ros.brain.signals import Floats, Gate, Observation, Source
 from sapience_ros.brain.state import Arrays
 
 FIRST_PREFERENCE = 2
@@ -26,7 +26,6 @@ class OldStep(NamedTuple):
     """One stored tick."""
 
     observation: Observation
-    cells: Cells
     row: int
 
 
@@ -57,7 +56,7 @@ class OldSteps:
                 levels=levels,
                 gates=gates,
             )
-            yield OldStep(observation, self._cells(row), row)
+            yield OldStep(observation, row)
 
     def choice(self, row: int, slots: Floats, weights: Floats) -> Floats:
         """Return the old policy's levels and gates in a row, given a fresh code for its inputs."""
@@ -70,10 +69,3 @@ class OldSteps:
         return np.array(
             [winner(self.heads, head, out) for head in range(len(self.heads.options))], np.float32
         )
-
-    def _cells(self, row: int) -> Cells:
-        sizes = self.anatomy.sizes
-        first = sizes.code + sizes.active * sizes.taps
-        entries = first + np.arange(sizes.cells * sizes.active).reshape(sizes.cells, sizes.active)
-        slots = (self.serial["real.steps.rows"][row][entries] - sizes.slots) % sizes.root
-        return Cells(sizes, slots=slots, weights=self.serial["real.steps.weights"][row][entries])

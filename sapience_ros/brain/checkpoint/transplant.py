@@ -18,6 +18,7 @@ from sapience_ros.brain.behavior_memory import BehaviorMemory
 from sapience_ros.brain.brain import Brain
 from sapience_ros.brain.checkpoint.format import Checkpoint, Manifest
 from sapience_ros.brain.jit import Longs
+from sapience_ros.brain.learning.gating import Gating
 from sapience_ros.brain.learning.model import WorldModel
 from sapience_ros.brain.learning.network import Network, TrainedNetwork, split_layers
 from sapience_ros.brain.learning.replay import BREAKS, TERMINATES
@@ -85,16 +86,13 @@ class Transplant:
         self.new = Brain.from_checkpoint(Checkpoint(manifest.model_copy(update={"ticks": 0}), {}))
         was, now = old.anatomy, self.new.anatomy
         features = now.states.featurise.origins(was.states.featurise, origins.inputs), was.sizes.features
-        self.levels = origins.motors, was.sizes.motors
-        self.features, self.options = features, _same(was.actions.width - was.sizes.motors)
-        self.actions = _joined(self.levels, self.options), was.actions.width
-        # A cell names a kernel of the old tree, so what was learned about the cells is dropped.
-        cells = np.full(was.states.width - was.states.action.stop, NEW)
-        self.states = _joined(features, features, self.actions, (cells, len(cells))), was.states.width
+        self.features, self.levels = features, (origins.motors, was.sizes.motors)
+        self.states = _joined(features, features, self.levels, _same(was.sizes.held)), was.states.width
 
     def run(self) -> Brain:
         """Return the new brain."""
         old, new = Learners.among(self.old.regions), Learners.among(self.new.regions)
+        self._copy_gating(old, new)
         teacher = self._relive(old, new)
         self._copy_belief(old, new)
         self._copy_decisions(old, new)
@@ -108,6 +106,18 @@ class Transplant:
         self.new.ticks = self.old.ticks
         self.new.interrupt()
         return self.new
+
+    def _copy_gating(self, old: Learners, new: Learners) -> None:
+        """Renumber the columns in working memory's rule. What read a dropped input or motor is cleared."""
+        was, now = old.serial.hindsight, new.serial.hindsight
+        now.gating[:], now.reasons[:], gating = was.gating, was.reasons, Gating(now.gating)
+        places = {origin: at for at, origin in enumerate(_joined(_same(1), self.features, self.levels).tolist())}
+        for columns in (gating.columns, gating.bands[..., 0], now.reasons[:, 0]):
+            columns[...] = np.reshape([places.get(int(each), NEW) for each in columns.flat], columns.shape)
+        gating.owners[gating.columns == NEW] = 0
+        for events in (gating.bands, now.reasons):
+            events[events[..., 0] == NEW] = 0
+        new.share_gating()
 
     def _relive(self, old: Learners, new: Learners) -> Floats:
         """Pass the stored steps through the new brain. Return the old policy's action for each row."""
@@ -123,9 +133,6 @@ class Transplant:
                 linked and replay.links[row - 1] == TERMINATES,
                 code.decode(replay.actions[row - 1]),
             )
-            gates = np.append(
-                brain.signals["choice"].gates[: brain.anatomy.hindsight], levels[self.levels[1] :]
-            )
             levels = _taken(levels, self.origins.motors)
             inputs = space.featurise.inputs_of(replay.states[row, : space.features])
             brain.think(
@@ -139,13 +146,12 @@ class Transplant:
                     source=Source.TELEOP if replay.taught[row - 1] else Source.DELIBERATE,
                     levels=levels,
                     physical=levels,
-                    gates=gates,
                 )
             )
         brain.anatomy.settings = settings
         for relived in (new.belief.learner.replay, new.serial.learner.replay):
             relived.keys[: len(rows)] = replay.keys[rows]
-        return _taken(learner.actor.best(learner.scale(replay.states[rows]))[0], self.actions[0])
+        return _taken(learner.actor.best(learner.scale(replay.states[rows]))[0], self.levels[0])
 
     def _copy_model(self, old: WorldModel, new: WorldModel) -> None:
         self._copy_model_networks(old.networks, new.networks)
@@ -157,7 +163,7 @@ class Transplant:
 
     def _copy_model_networks(self, old: list[Any], new: list[Any]) -> None:
         for was, now in zip(old[:-1], new[:-1], strict=True):
-            _copy(was, now, _joined(self.states, self.actions), _joined(self.features, self.features))
+            _copy(was, now, _joined(self.states, self.levels), _joined(self.features, self.features))
         _copy(old[-1], new[-1], self.states[0], np.arange(old[-1].widths[-1]))
 
     def _copy_belief(self, old: Learners, new: Learners) -> None:
@@ -176,7 +182,7 @@ class Transplant:
         now.courier.delivered[:], now.updates = was.courier.delivered, was.updates
         now.scale.values[:], now.payoffs.values[:] = _taken(was.scale.values, states), was.payoffs.values
         for pair in ((was.actor.network, now.actor.network), (was.actor.acting, now.actor.acting)):
-            _copy(*pair, states, _joined(self.actions, self.levels))
+            _copy(*pair, states, _joined(self.levels, self.levels))
         for pair in zip(
             was.critic.networks + was.critic.targets, now.critic.networks + now.critic.targets, strict=True
         ):

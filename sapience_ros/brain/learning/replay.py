@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import zlib
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sapience_ros.brain.jit import Longs
+from sapience_ros.brain.learning.gating import AGE, Gating, contents, happens, held_at
+from sapience_ros.brain.learning.states import StateSpace
 from sapience_ros.brain.signals import Floats, Observation, Source
 from sapience_ros.brain.state import Stateful
 
@@ -26,19 +29,34 @@ def key_of(observation: Observation) -> int:
     return observation.tick % 2**31 << 32 | zlib.crc32(observation.sensors.tobytes())
 
 
+class Diary(NamedTuple):
+    """The stored steps as working memory sees them, oldest first."""
+
+    rows: Longs
+    steps: Floats
+    features: slice  # of a step's columns; the action follows
+    rewards: Floats
+    links: NDArray[np.int8]
+
+
 class Replay(Stateful):
     """Row i is a state, what was done in it, and how that led to the next row."""
 
-    saved = ("states", "actions", "rewards", "links", "taught", "lasts", "keys", "stored")
+    saved = ("states", "actions", "rewards", "links", "taught", "ages", "lasts", "keys", "gatings", "stored")
 
-    def __init__(self, capacity: int, state_width: int, action_width: int) -> None:
-        self.states = np.zeros((capacity, state_width), np.float32)
-        self.actions = np.zeros((capacity, action_width), np.float32)
+    def __init__(self, capacity: int, space: StateSpace) -> None:
+        self.space = space
+        self.states = np.zeros((capacity, space.width), np.float32)
+        self.actions = np.zeros((capacity, space.action.stop - space.action.start), np.float32)
         self.rewards = np.zeros(capacity, np.float32)
         self.links = np.zeros(capacity, np.int8)
         self.taught = np.zeros(capacity, np.bool_)  # whether a person chose the action
+        self.ages = np.zeros(capacity, np.float32)  # the ticks since the episode began
         self.lasts = np.zeros(capacity, np.bool_)  # whether an episode ended in the state
         self.keys = np.zeros(capacity, np.int64)
+        # Working memory's rule, and the one by which the stored states' cells were filled.
+        self.gatings = np.zeros((2, space.gating), np.float32)
+        self.gating = self.gatings[0]
         self.stored = 0
 
     @property
@@ -51,6 +69,7 @@ class Replay(Stateful):
         row = self.stored % len(self.links)
         self.links[row], self.taught[row], self.states[row] = BREAKS, False, state
         self.lasts[row] = observation.ends_episode
+        self.ages[row] = 0 if observation.gap or not self.stored else self.ages[row - 1] + 1
         self.keys[row] = key_of(observation)
         if action is not None and self.stored:
             self.actions[row - 1], self.rewards[row - 1] = action, observation.reward
@@ -66,6 +85,27 @@ class Replay(Stateful):
         first = (stored - count) % capacity
         older, newer = self.links[first : first + count], self.links[: max(first + count - capacity, 0)]
         return np.concatenate([first + np.flatnonzero(older != BREAKS), np.flatnonzero(newer != BREAKS)])
+
+    def diary(self) -> Diary:
+        """Return what is stored, in order."""
+        rows, features = np.arange(self.stored - self.filled, self.stored) % len(self.links), self.space.features
+        steps = np.empty((len(rows), 1 + features + self.actions.shape[1]), np.float32)
+        steps[:, AGE], steps[:, 1 : 1 + features] = self.ages[rows], self.states[rows, :features]
+        steps[:, 1 + features :], links = self.actions[rows], self.links[rows]
+        return Diary(rows, steps, slice(1, 1 + features), self.rewards[rows] * (links != BREAKS), links)
+
+    def recollect(self) -> bool:
+        """Fill the stored states' cells by working memory's rule, if that has changed. Return whether it had."""
+        if np.array_equal(*self.gatings):
+            return False
+        self.gatings[1] = self.gating
+        gating, (rows, steps, *_) = Gating(self.gatings[1]), self.diary()
+        cells = np.zeros((len(rows), len(gating.owners)), np.float32)
+        for place, (events, depth, columns) in gating.stripes().items():
+            held = held_at(np.arange(len(rows)), happens(events, steps), depth, steps)
+            cells[:, gating.registers(place)] = contents(held, columns, steps)
+        self.states[rows, self.space.action.stop :] = cells
+        return True
 
     def promising(self, steps: Longs, count: int, random: np.random.Generator) -> Longs:
         """Return some steps, each from the best-paying state of a few.

@@ -12,10 +12,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from sapience_ros.brain.learning.features import Features
+from sapience_ros.brain.learning.gating import CELL_FLOATS, CELL_WIDTH
 from sapience_ros.brain.shapes import SensorShape
 from sapience_ros.brain.signals import Cells, Floats, Observation, Trend
 
-CELL_WIDTH = 16
 HISTORY_EMPHASIS = 0.15  # where the present is enough, history only gives a network more ways to be wrong
 
 
@@ -27,15 +27,13 @@ class StateSpace:
         self.features = self.featurise.count
         self.change = slice(self.features, 2 * self.features)
         self.action = slice(self.change.stop, self.change.stop + action_width)
-        self.width = self.action.stop + cells * CELL_WIDTH
+        self.width, self.gating = self.action.stop + cells * CELL_WIDTH, cells * CELL_FLOATS
         self.emphasis = np.ones(self.width, np.float32)
         self.emphasis[self.change] = self.emphasis[self.action] = HISTORY_EMPHASIS
 
     def state(self, observation: Observation, cells: Cells, trend: Trend) -> Floats:
-        """Return one tick's state. A cell gives its best kernel, one-hot."""
-        held = np.zeros((len(cells.slots), CELL_WIDTH), np.float32)
-        held[np.arange(len(held)), cells.slots[:, 0].astype(np.int64) % CELL_WIDTH] = cells.weights[:, 0] > 0
-        return np.concatenate([self.featurise(observation.sensors), trend.change, trend.action, held.ravel()])
+        """Return one tick's state."""
+        return np.concatenate([self.featurise(observation.sensors), trend.change, trend.action, cells.contents])
 
     def advance(self, states: Floats, changes: Floats, actions: Floats) -> Floats:
         """Return the states that follow, given how some actions changed the features."""

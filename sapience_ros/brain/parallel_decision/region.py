@@ -118,8 +118,8 @@ class ParallelDecision(Region):
             self.habit.keep(situation.state, best)
 
     def _agreement(self, situation: Situation, best: Floats) -> float:
-        """Judge all but the actor's gates, which flip at random where they make no difference."""
-        judged = self.sizes.motors + self.anatomy.hindsight
+        """Judge all but the gates, which a teacher may flip at random where they make no difference."""
+        judged = self.sizes.motors
         return self.agreement.between(np.concatenate((situation.levels[:judged], best[judged:])), best)
 
     def rescore(self, score: Scorer) -> None:

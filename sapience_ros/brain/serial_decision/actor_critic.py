@@ -49,7 +49,7 @@ class ActorCritic(Stateful):
     def __init__(self, anatomy: Anatomy) -> None:
         self.anatomy, space, code = anatomy, anatomy.states, anatomy.actions
         random = anatomy.random("actor_critic", 0)
-        self.replay = Replay(anatomy.replay_ticks, space.width, code.width)
+        self.replay = Replay(anatomy.replay_ticks, space)
         self.model = WorldModel(space, network_widths(space, code.width, anatomy.hidden), random)
         self.courier = Courier(self.model, anatomy.sizes.weights)
         self.scale, self.payoffs = Standardiser(space.width, space.emphasis), Standardiser(2)
@@ -75,7 +75,7 @@ class ActorCritic(Stateful):
         replay, steps = self.replay, self.replay.steps()
         if len(steps) < (FEWEST_STEPS if teacher is None else 1):
             return
-        if refit_due(self.updates):
+        if replay.recollect() or refit_due(self.updates):
             self.scale.fit(replay.states[spread_out(steps)])
             self.payoffs.fit(replay.payoffs(steps))
         self.updates += 1

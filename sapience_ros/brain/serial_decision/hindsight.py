@@ -1,121 +1,149 @@
-"""What is worth remembering: the states whose having been seen predicts a later reward.
+"""What is worth remembering: the rule for working memory's gates, found in the replay from reward alone.
 
-For a step from root kernel k under levels a, and each kernel j seen earlier in the episode,
-
-    y = r - mean[k, a]                     what the present leaves unexplained
-    told = mean of y for k, a, j           and `blind` the same without a; both by how recent j is
-    worth[j] = the lesser of mean(y²) and mean((y - blind)²), less mean((y - told)²)
-
-So j must bear on which choice is right. Each mean is tested on a step before it learns from it, so chance
-gains nothing.
+Now and then it takes one kind of moment, and looks for a stripe that would have explained the rewards there
+better than the present does. A stripe that does so clearly is kept. On a task that needs no memory, none is.
 """
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Iterable, Iterator
 
 import numpy as np
-from numpy.typing import NDArray
 
-from sapience_ros.brain.jit import Doubles, Ints, Longs, kernel
-from sapience_ros.brain.learning.levels import option_of
-from sapience_ros.brain.signals import Floats, Gate, Sizes
+from sapience_ros.brain.anatomy import Anatomy
+from sapience_ros.brain.jit import Longs
+from sapience_ros.brain.learning.gating import MOST_EVENTS, NOTHING, Event, Gating, Stripe, happens
+from sapience_ros.brain.learning.replay import Diary, Replay
+from sapience_ros.brain.serial_decision.evidence import improvement
+from sapience_ros.brain.serial_decision.question import ALWAYS, FEWEST_TIMES, OPENINGS, Question, events_in
+from sapience_ros.brain.signals import Floats
 from sapience_ros.brain.state import Stateful
 
-MEANS = 32_749  # a prime, for hashing
-MEAN_STEPS, PRIOR_STEPS = 30, 2
-MEMORY_STEPS = 2000
-EXPLAINED = 0.08  # the share of y² that makes memory worth using
-MATTERS = 0.015  # it must also be this share of the reward's variance
-EVIDENCE_STEPS = 15  # and y² must come from about so many steps
-CONTENDER = 0.3  # a kernel is stored if it has this share of the best one's worth
+PAUSE, PAUSE_PER_FEATURE = 16, 0.5  # in updates, between two questions
+TRIED_EVENTS = 32
+SUSPECT = 7.0  # the score at which a stripe is put to the test
+# A new stripe must explain this share of the outcomes' variance, by so many standard errors.
+SHARE, SURE = 0.2, 3.5
+REVISION_SHARE, REVISION_SURE = 0.04, 3.0
+LEEWAY = 0.03  # a revision may explain this much less than a new stripe, or than before
+CHOICE_SHARE = 0.3
+ALL = slice(None)
+
+Stripes = dict[int, Stripe]
 
 
-@kernel
-def _test_and_learn(means: Floats, key: int, value: float, prior: int) -> float:
-    """Return a key's mean, shrunk by `prior` steps of 0, and then move it toward `value`."""
-    entry = means[key % MEANS]
-    mean = entry[1] * entry[0] / (entry[0] + prior) if entry[0] else 0.0
-    entry[0] = min(entry[0] + 1, MEAN_STEPS)
-    entry[1] += (value - entry[1]) / entry[0]
-    return float(mean)
+def _fresh(question: Question, stripes: list[Stripe]) -> Longs:
+    """Return one of the times for each step that some stripes hold, lest they explain by naming the episode."""
+    held = np.stack([question.held(stripe) for stripe in stripes])
+    return np.flatnonzero(((held == NOTHING) | (np.diff(held, append=NOTHING) != 0)).all(axis=0))
 
 
-@kernel
-def _judge(
-    means: Floats,
-    worth: Doubles,
-    surprises: Doubles,
-    earlier: Ints,
-    state: int,
-    options: Longs,
-    levels: Floats,
-    reward: float,
-) -> None:
-    """Credit each of the `earlier` kernels for one step, and then put `state` first among them."""
-    key = state + 1
-    for motor in range(len(levels)):
-        key = (key * 1031 + option_of(levels[motor], options[motor] or 2)) % 2_147_483_647
-    left = 0.0
-    if state != earlier[0]:  # while a state lasts, each step's reward gives away the next
-        known = means[0, key % MEANS, 0] > 0
-        left = known * (reward - _test_and_learn(means[0], key, reward, 0))
-        for earlier_state in range(worth.shape[1]):
-            worth[0, earlier_state] *= 1 - 1 / MEMORY_STEPS
-            worth[1, earlier_state] *= 1 - 1 / MEMORY_STEPS
-        for rank in range(len(earlier)):
-            if earlier[rank] < 0 or not known:
-                break
-            seen = 4 * earlier[rank] + (rank if rank < 2 else 2 if rank < 4 else 3)
-            told = _test_and_learn(means[1], key * 4099 + seen, left, PRIOR_STEPS)
-            blind = _test_and_learn(means[2], state * 4099 + seen, left, PRIOR_STEPS)
-            worth[0, earlier[rank]] += left**2 - (left - told) ** 2
-            worth[1, earlier[rank]] += (left - blind) ** 2 - (left - told) ** 2
-        surprises[0] += left**2 - surprises[0] / MEMORY_STEPS
-        surprises[1] += left**4 - surprises[1] / MEMORY_STEPS
-    carried = state
-    for rank in range(len(earlier)):
-        earlier[rank], carried = carried, earlier[rank]
-        if carried == state or carried < 0:
-            break
-
-
-@kernel
-def _needed(worth: Doubles, surprises: Doubles, rewards: Doubles, reward: float, needed: bool) -> bool:
-    """Add a reward to the sums, and return whether any kernel is worth storing. It takes less to stay so."""
-    for power in range(len(rewards)):
-        rewards[power] += reward**power - rewards[power] / MEMORY_STEPS
-    spread, best = rewards[2] - rewards[1] ** 2 / rewards[0], -np.inf
-    for state in range(worth.shape[1]):
-        best = max(best, min(worth[0, state], worth[1, state]))
-    enough = needed or surprises[0] ** 2 > EVIDENCE_STEPS * surprises[1]
-    return bool(enough and best > max(EXPLAINED * surprises[0], MATTERS * spread) / (4 if needed else 1))
+def _joined(old: Stripe, new: Stripe) -> Stripe:
+    events, columns = (tuple(dict.fromkeys((*a, *b))) for a, b in zip(old[::2], new[::2], strict=True))
+    return Stripe(events[:MOST_EVENTS], old.depth, columns)
 
 
 class Hindsight(Stateful):
-    """Gates one cell, from reward alone. The cell stays empty on a task that needs no memory."""
+    """Keeps the rule, and for each stripe the question that it answers."""
 
-    saved = ("means", "worth", "surprises", "rewards", "earlier", "needed")
+    saved = ("gating", "reasons", "turns")
 
-    def __init__(self, sizes: Sizes, options: Longs) -> None:
-        self.options = options
-        self.means = np.zeros((3, MEANS, 2), np.float32)
-        self.worth = np.zeros((2, sizes.root))
-        self.surprises = np.zeros(2)  # Σ y² and Σ y⁴
-        self.rewards = np.zeros(3)  # Σ 1, Σ r and Σ r²
-        self.earlier = np.full(sizes.root, -1, np.int32)
-        self.needed = False
+    def __init__(self, anatomy: Anatomy) -> None:
+        self.anatomy, self.turns = anatomy, 0
+        self.gating = np.zeros(anatomy.sizes.gating, np.float32)
+        self.reasons = np.zeros((len(Gating(self.gating).depths), 4), np.float32)  # an event, and `later`
 
-    def learn(self, state: int, levels: Floats, reward: float) -> None:
-        """Take in a step from a root kernel."""
-        _judge(self.means, self.worth, self.surprises, self.earlier, state, self.options, levels, reward)
-        self.needed = _needed(self.worth, self.surprises, self.rewards, reward, self.needed)
+    def update(self, replay: Replay) -> None:
+        """Ask one question, if it is time to."""
+        self.turns += 1
+        pause = PAUSE + int(PAUSE_PER_FEATURE * self.anatomy.sizes.features)
+        if self.turns % pause or not len(self.gating) or replay.filled < FEWEST_TIMES:
+            return
+        random, diary = self.anatomy.random("hindsight", self.turns), replay.diary()
+        events = [*OPENINGS, *events_in(diary)]
+        moments, (rounds, later) = [ALWAYS, *events], divmod(self.turns // pause, 2)
+        for turn in range(rounds, rounds + min(len(moments), TRIED_EVENTS)):
+            if (question := Question(diary, moments[turn % len(moments)], later=bool(later))).open:
+                self._ask(question, [events[at] for at in random.permutation(len(events))[:TRIED_EVENTS]])
+                break
 
-    def end_episode(self) -> None:
-        """Forget what has been seen."""
-        self.earlier[:] = -1
+    def _ask(self, question: Question, events: list[Event]) -> None:
+        known = Gating(self.gating).stripes()
+        misses = question.misses(groups := question.groups(known.values()), ALL)
+        if np.square(misses).mean() > REVISION_SHARE:
+            # Two things may say nothing apart, so one event's step is tried as a partner too.
+            guess = question.showing(events[0])
+            partners = [misses[:, None] * 0, *groups, question.shown(guess)]
+            score, partner, stripe = question.best_stripe(misses, partners, events, list(known.values()))
+            if score > SUSPECT and stripe.columns:
+                self._consider(question, known, [stripe, guess] if partner == len(partners) - 1 else [stripe])
+        if question.later and np.square(misses).mean() < 1 - CHOICE_SHARE:
+            self._keep_choice(question, misses)
 
-    def gates(self, states: NDArray[np.integer[Any]]) -> Floats:
-        """Return the gate's level at each of some root kernels."""
-        stores = self.needed & (self.worth[0, states] > CONTENDER * self.worth[0].max())
-        return np.where(stores, np.float32(Gate.WRITE), np.float32(Gate.READ))
+    def _consider(self, question: Question, known: Stripes, found: list[Stripe]) -> None:
+        """Take up some stripes if they help clearly: as a revision of a known one if that does as well."""
+        if len(among := _fresh(question, found)) < FEWEST_TIMES:
+            return
+        # The past of a few columns must do better than their present, picked out in the same way.
+        present = Stripe((ALWAYS,), -1, tuple({column for stripe in found for column in stripe.columns}))
+        idle = [question.shown(stripe) for stripe in found]
+        before = question.misses(question.groups([*known.values(), present]), among, idle)
+
+        def explains(stripes: Iterable[Stripe]) -> tuple[float, float]:
+            return improvement(before, question.misses(question.groups([*stripes, present]), among))
+
+        share, sureness = explains([*known.values(), *found])
+        if share < REVISION_SHARE:
+            return
+        if found[1:] and explains([*known.values(), found[0]])[0] > share - SHARE:
+            return self._consider(question, known, found[:1])
+        for place, stripe in self._revisions(known, found):
+            revised = known | {place: stripe}
+            own_share, own_sureness = explains(revised.values())
+            helps = own_share > max(share - LEEWAY, REVISION_SHARE) and own_sureness > REVISION_SURE
+            if helps and self._spares(question.diary, place, known, revised):
+                Gating(self.gating).put(place, stripe)
+                return
+        if share > SHARE and sureness > SURE:
+            for stripe in found:
+                self._add(stripe, question)
+
+    @staticmethod
+    def _revisions(known: Stripes, found: list[Stripe]) -> Iterator[tuple[int, Stripe]]:
+        if len(found) == 1:
+            for place, old in known.items():
+                yield place, found[0]
+                if old.depth == found[0].depth:
+                    yield place, _joined(old, found[0])
+
+    def _spares(self, diary: Diary, place: int, known: Stripes, revised: Stripes) -> bool:
+        """Whether a revised stripe still answers the question that it was kept for."""
+        column, low, high, later = self.reasons[place].tolist()
+        question = Question(diary, Event(int(column), low, high), later=bool(later))
+        if question.event in known[place].events and later:  # it keeps a choice, which explains only afterwards
+            return False
+        if not question.open:
+            return True
+        before, after = (question.misses(question.groups(each.values()), ALL) for each in (known, revised))
+        return improvement(before, after)[0] > -LEEWAY
+
+    def _keep_choice(self, question: Question, misses: Floats) -> None:
+        """Keep the action at a moment where it settles a later reward, so that the critic can carry that back."""
+        known, diary = Gating(self.gating).stripes(), question.diary
+        actions = tuple(range(diary.features.stop, diary.steps.shape[1]))
+        choice = Stripe((question.event,), 0, (*actions, question.event.column))
+        kept = [place for place, stripe in known.items() if set(actions) <= set(stripe.columns)]
+        if any(np.isin(question.times, happens(known[place].events, diary.steps)).all() for place in kept):
+            return
+        share, sureness = improvement(question.misses([], ALL, question.groups(known.values())), misses)
+        if share > CHOICE_SHARE and sureness > SURE:
+            if kept:
+                Gating(self.gating).put(kept[0], _joined(known[kept[0]], choice))
+            else:
+                self._add(choice, question)
+
+    def _add(self, stripe: Stripe, question: Question) -> None:
+        gating = Gating(self.gating)
+        if free := sorted(set(range(len(self.reasons))) - gating.stripes().keys()):
+            gating.put(free[0], stripe)
+            self.reasons[free[0]] = *question.event, question.later

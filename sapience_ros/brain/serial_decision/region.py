@@ -1,4 +1,4 @@
-"""The serial decision maker: a neural actor-critic over motors and gates (the basal ganglia)."""
+"""The serial decision maker: a neural actor-critic over the motors (the basal ganglia)."""
 
 from __future__ import annotations
 
@@ -16,7 +16,6 @@ from sapience_ros.brain.signals import (
     Cells,
     Choice,
     Curiosity,
-    Floats,
     Foresight,
     History,
     Lessons,
@@ -27,7 +26,7 @@ from sapience_ros.brain.signals import (
 
 
 class SerialDecision(Region):
-    """Chooses one level for each motor and gate."""
+    """Chooses one level for each motor, and finds the rule for working memory's gates."""
 
     saved = (
         "last_tick",
@@ -37,7 +36,6 @@ class SerialDecision(Region):
         "pending",
         "hindsight",
         "root",
-        "roots",
         "value",
         "chosen",
     )
@@ -47,14 +45,12 @@ class SerialDecision(Region):
         self.learner = ActorCritic(anatomy)
         self.exploration = Exploration(anatomy, self.learner.actor)
         self.pending = Pending(anatomy)
-        self.hindsight = Hindsight(self.sizes, np.array(anatomy.shape.motors, np.int64))
+        self.hindsight = Hindsight(anatomy)
         self.root = 0  # the root's best kernel
-        self.roots = np.zeros(anatomy.replay_ticks, np.int16)  # the same for each row of the replay
         self.value = 0.0
         self.chosen = np.zeros(len(anatomy.actions.options), np.float32)
         self._state = np.zeros(self.sizes.state, np.float32)
         self._landed: Observation | None = None  # this tick's, if somebody's choice led to it from the last
-        self._root_before = 0
 
     def decide(
         self,
@@ -66,13 +62,15 @@ class SerialDecision(Region):
         trend: Trend,
     ) -> Choice:
         """Release dopamine for the command that has just acted, and choose for when the next will land."""
-        anatomy, learner, motors = self.anatomy, self.learner, self.sizes.motors
+        anatomy, learner = self.anatomy, self.learner
         self.pending.note(observation)
         landed = self.pending.landed(observation, foresight.delay)
         self._landed = landed if self.follows(observation, belief, cells, trend) and landed.chosen else None
         self._state = anatomy.states.state(observation, cells, trend)
+        if self._landed:
+            learner.replay.gating[:] = cells.gating
         root = max(int(belief.slots[-self.sizes.active]) - self.sizes.slots + self.sizes.root, 0)
-        self._root_before, self.root = self.root, root
+        root_before, self.root = self.root, root
 
         states = learner.scale(
             np.stack([self._state, foresight.state] if foresight.predicted else [self._state])
@@ -83,7 +81,7 @@ class SerialDecision(Region):
         greedy, strays = anatomy.actions.decode(best[-1]), False
         dopamine = earned - value_before if self._landed else 0.0
         if self._landed and observation.learning:
-            self.exploration.note(self._root_before, dopamine)
+            self.exploration.note(root_before, dopamine)
         period = max(round(anatomy.ticks(anatomy.settings.serial_decision.period_s)), 1)
         if observation.tick % period == 0 or observation.gap:
             self.chosen[:] = greedy
@@ -97,10 +95,8 @@ class SerialDecision(Region):
             dopamine=dopamine,
             value=self.value,
             explore_next=strays,
-            levels=self.chosen[:motors],
-            gates=self._gates(self.chosen),
-            greedy_levels=greedy[:motors],
-            greedy_gates=self._gates(greedy),
+            levels=self.chosen,
+            greedy_levels=greedy,
         )
 
     def learn(self, observation: Observation, curiosity: Curiosity, model: Weights) -> Lessons:
@@ -110,16 +106,11 @@ class SerialDecision(Region):
             self.last_tick = -2
             return Lessons(self.sizes)
         landed = self._landed
-        row = self.learner.replay.store(
+        self.learner.replay.store(
             self._state,
             observation if landed is None else landed,
             None if landed is None else self.anatomy.action(landed),
         )
-        if landed is None:
-            self.hindsight.end_episode()
-        elif self.anatomy.hindsight:
-            self.hindsight.learn(self._root_before, landed.levels, landed.reward)
-        self.roots[row] = self.root
         return self.lessons(observation.tick)
 
     def lessons(self, count: int) -> Lessons:
@@ -130,12 +121,13 @@ class SerialDecision(Region):
         levels = self.anatomy.actions.decode(
             self.learner.actor.best(self.learner.scale(replay.states[rows]))[0]
         )
-        if self.anatomy.hindsight:
-            levels = np.insert(levels, self.sizes.motors, self.hindsight.gates(self.roots[rows]), axis=1)
-        return Lessons(self.sizes, given=True, states=replay.states[rows], levels=levels)
+        lessons = Lessons(self.sizes, given=True, states=replay.states[rows], gating=self.hindsight.gating)
+        lessons.levels[:, : self.sizes.motors] = levels
+        return lessons
 
     def update(self) -> None:
         self.learner.update()
+        self.hindsight.update(self.learner.replay)
 
     def forget_rewards(self) -> None:
         """Keep the policy, but drop the steps that another reward paid for, and explore as if young."""
@@ -146,8 +138,3 @@ class SerialDecision(Region):
             self.learner.updates = 0  # the schedules start again
         else:
             self.forget_rewards()
-
-    def _gates(self, levels: Floats) -> Floats:
-        """Return every gate's level: hindsight's for the first, and then those that the actor chose."""
-        first = self.hindsight.gates(np.full(int(self.anatomy.hindsight), self.root))
-        return np.concatenate((first, levels[self.sizes.motors :]))

@@ -16,7 +16,7 @@ from sapience_ros.brain.learning.features import COSINE, MATCH, SINE
 from sapience_ros.brain.learning.network import SOFTNESS, VARIANCE_FLOOR, Network
 from sapience_ros.brain.learning.standardiser import LIMIT, Standardiser
 from sapience_ros.brain.parallel_decision import ParallelDecision
-from sapience_ros.brain.serial_decision import SerialDecision
+from sapience_ros.brain.working_memory import WorkingMemory
 
 OPSET = helper.make_opsetid("", 17)
 
@@ -26,13 +26,13 @@ class HabitGraph:
 
     def __init__(self, brain: Brain) -> None:
         belief, region = brain.regions["belief_network"], brain.regions["parallel_decision"]
-        serial = brain.regions["serial_decision"]
+        memory = brain.regions["working_memory"]
+        assert isinstance(memory, WorkingMemory)
         assert isinstance(belief, BeliefNetwork)
         assert isinstance(region, ParallelDecision)
         if not region.habit.trainee.steps:
             raise SapienceError("this brain has no habit yet; train it for longer")
-        remembers = isinstance(serial, SerialDecision) and serial.hindsight.needed
-        if remembers or brain.sizes.cells > brain.anatomy.hindsight:
+        if brain.anatomy.settings.profile == "paper" and brain.sizes.cells or memory.gating.any():
             raise SapienceError("this habit uses working memory, which cannot be exported")
         self.anatomy, self.belief, self.region = brain.anatomy, belief, region
         self.nodes: list[onnx.NodeProto] = []

@@ -1,0 +1,154 @@
+"""One question that hindsight puts to the replay: at this kind of moment, does the past explain the reward?"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from sapience_ros.brain.jit import Longs
+from sapience_ros.brain.learning.gating import (
+    AGE,
+    DEEPEST,
+    MOST_EVENTS,
+    NOTHING,
+    Event,
+    Stripe,
+    contents,
+    happens,
+    held_at,
+)
+from sapience_ros.brain.learning.replay import CONTINUES, Diary, spread_out
+from sapience_ros.brain.serial_decision.evidence import (
+    NOTABLE,
+    bearing,
+    likeness,
+    standardised,
+    together,
+    unexplained,
+)
+from sapience_ros.brain.signals import LARGEST, Floats
+
+ALWAYS = Event(AGE, -1, LARGEST)
+OPENINGS = tuple(Event(AGE, age - 0.5, age + 0.5) for age in range(2))
+FEWEST_TIMES, MOST_TIMES = 30, 240
+APART = 8  # in steps; the outcomes of closer times would give each other away
+UNUSUAL, COMMONEST = 12.0, 0.8  # in lower quartiles of the distance from the median; a share of the steps
+LATER_STEPS, LATER_DISCOUNT = 30, 0.93
+MOST_COLUMNS, PARTNER_COLUMNS = 12, 8
+PROMISING, GROWTH = 3.0, 1.02
+
+
+def events_in(diary: Diary) -> list[Event]:
+    """Return the ways in which a feature stands out from its usual value, or keeps to it.
+
+    A feature that moves smoothly has none.
+    """
+    sample = np.nan_to_num(diary.steps[spread_out(np.arange(len(diary.steps))), diary.features])
+    usual = np.sort(sample.T)[:, len(sample) // 2]
+    reach = UNUSUAL * np.sort(np.abs(sample - usual).T)[:, len(sample) // 4] + 1e-6 * (1 + np.abs(usual))
+    edges = np.stack([np.full_like(usual, -LARGEST), usual - reach, usual + reach, np.full_like(usual, LARGEST)])
+    shares = ((edges[:-1, None] < sample) & (sample < edges[1:, None])).mean(axis=1)
+    return [
+        Event(diary.features.start + feature, *edges[band : band + 2, feature].tolist())
+        for band, feature in np.argwhere((shares > 0) & (shares < COMMONEST)).tolist()
+    ]
+
+
+class Question:
+    """The times of one event, and the reward that came at once or, if `later`, in the steps after that."""
+
+    def __init__(self, diary: Diary, event: Event, *, later: bool) -> None:
+        self.diary, self.event, self.later = diary, event, later
+        times = happens([event], diary.steps)
+        times = times[diary.links[times] == CONTINUES if later else diary.links[times] > 0]
+        times = times[np.diff(times // (APART * (1 + later)), append=-1) != 0]
+        self.times = times[np.linspace(0, len(times) - 1, min(len(times), MOST_TIMES)).astype(np.int64)]
+        self.outcomes = diary.rewards[self.times]
+        if later:
+            path = (self.times[:, None] + np.arange(LATER_STEPS + 1)).clip(max=len(diary.steps) - 1)
+            reached = np.logical_and.accumulate(diary.links[path[:, :-1]] == CONTINUES, axis=1)
+            discounts = LATER_DISCOUNT ** np.arange(LATER_STEPS, dtype=np.float32)
+            self.outcomes = (diary.rewards[path[:, 1:]] * reached) @ discounts
+        self.columns = tuple(range(diary.features.start, diary.steps.shape[1]))
+
+    @property
+    def open(self) -> bool:
+        """Whether there are enough times, with outcomes that differ."""
+        return len(self.times) >= FEWEST_TIMES and bool(np.ptp(self.outcomes))
+
+    def held(self, stripe: Stripe) -> Longs:
+        """Return the step that a stripe would show at each time."""
+        steps = self.diary.steps
+        return held_at(self.times, happens(stripe.events, steps), stripe.depth, steps)
+
+    def groups(self, stripes: Iterable[Stripe]) -> list[Floats]:
+        """Return what is known at each time: the features, the step before, and what some stripes show."""
+        steps = self.diary.steps
+        before = np.where(steps[self.times, AGE] > 0, self.times - 1, NOTHING)
+        return [
+            contents(self.times, self.columns, steps)[:, : self.diary.features.stop - 1],
+            contents(before, self.columns, steps),
+            *map(self.shown, stripes),
+        ]
+
+    def shown(self, stripe: Stripe) -> Floats:
+        """Return what a stripe would show at each time."""
+        return contents(self.held(stripe), stripe.columns, self.diary.steps)
+
+    def misses(self, groups: Sequence[Floats], among: Longs | slice, idle: Sequence[Floats] = ()) -> Floats:
+        """Return what some groups leave unexplained at some of the times. The `idle` cannot favour an action."""
+        alike = ([likeness(group[among]) for group in each] for each in (groups, idle))
+        return unexplained(standardised(self.outcomes[among]), likeness(self._actions[among]), *alike)
+
+    def showing(self, event: Event) -> Stripe:
+        """Return a stripe for one event, with the columns that are most unusual when it happens."""
+        steps, stripe = self.diary.steps, Stripe((event,))
+        shown = contents(self.held(stripe), self.columns, steps)
+        usual = contents(spread_out(np.arange(len(steps))), self.columns, steps)
+        odds = shown.var(axis=0) / (usual.var(axis=0) + 1e-30)
+        picked = np.argsort(-odds)[: min(np.count_nonzero(odds > 0.2 * odds.max()), PARTNER_COLUMNS)]
+        return stripe._replace(columns=tuple(self.columns[at] for at in picked))
+
+    def best_stripe(
+        self, misses: Floats, partners: Sequence[Floats], events: Sequence[Event], known: Sequence[Stripe]
+    ) -> tuple[float, int, Stripe]:
+        """Return the score of the stripe that bears most on some misses, the partner that it needs, and itself.
+
+        A gate starts from one event or from a known stripe's, and takes on more for as long as that helps.
+        """
+        deeper = [Stripe((ALWAYS,), depth) for depth in range(1, DEEPEST)]
+        deeper += [each._replace(depth=each.depth + 1) for each in known if each.depth + 1 < DEEPEST]
+        starts = [*(Stripe((event,)) for event in events), *known, *deeper]
+        held = np.column_stack([self.held(start) for start in starts])
+        weights, shown = [self._weights(misses, partner) for partner in partners], self._candidates(held)
+        table = np.stack([together(bearing(each, shown)) for each in weights])
+        partner, first = map(int, np.unravel_index(table.argmax(), table.shape))
+        score, stripe, now = float(table.max()), starts[first], held[:, first]
+        while score > PROMISING and not stripe.depth and len(stripe.events) < MOST_EVENTS:
+            wider = np.maximum(now[:, None], held[:, : len(events)])
+            scores = together(bearing(weights[partner], self._candidates(wider)))
+            if scores[best := int(scores.argmax())] < GROWTH * score:
+                break
+            score, stripe, now = float(scores[best]), Stripe((*stripe.events, events[best])), wider[:, best]
+        scores = bearing(weights[partner], self._candidates(now))[:-1]
+        picked = np.argsort(-scores)[: min(np.count_nonzero(scores > max(NOTABLE, scores.max() / 10)), MOST_COLUMNS)]
+        return score, partner, stripe._replace(columns=tuple(self.columns[at] for at in picked))
+
+    @property
+    def _actions(self) -> Floats:
+        return self.diary.steps[self.times, self.diary.features.stop :]
+
+    def _candidates(self, held: Longs) -> Floats:
+        """Return the steps that are held, and last how recent they are: a cue that never varies shows by that."""
+        ages = np.where(held == NOTHING, LATER_STEPS**2, (self.times - held.T).T)
+        recency = np.log(ages, dtype=np.float32)[..., None]
+        return standardised(np.concatenate([contents(held, self.columns, self.diary.steps), recency], axis=-1))
+
+    def _weights(self, misses: Floats, partner: Floats) -> Floats:
+        """Return the misses times each action and each of a partner's columns."""
+        factors = standardised(self._actions)
+        partner = standardised(partner)
+        varied = np.flatnonzero(partner.any(axis=0))[: 2 * PARTNER_COLUMNS]
+        partner = partner[:, varied] if len(varied) else np.ones((len(misses), 1))
+        return (misses[:, None, None] * factors[..., None] * partner[:, None]).reshape(len(misses), -1).astype(np.float32)
