@@ -24,6 +24,9 @@ def _ordered(ends: tuple[float, float]) -> tuple[float, float]:
     return ends
 
 
+Span = Annotated[tuple[float, float], AfterValidator(_ordered)]
+
+
 class Attempts(Strict):
     """How the next attempt starts. With `reset`, `ready` or `wait_for_person`, the robot pauses first."""
 
@@ -36,7 +39,7 @@ class Attempts(Strict):
     patience_s: float = Field(
         10.0, gt=0, le=3600, description="A reset that has not made it ready by then is tried again."
     )
-    target: dict[Name, Annotated[tuple[float, float], AfterValidator(_ordered)]] = Field(
+    target: dict[Name, Span] = Field(
         {}, max_length=64, description="A box to draw each attempt's `target` from: `x: [0.1, 0.3]`, ..."
     )
 

@@ -6,6 +6,7 @@ from typing import Literal
 
 from pydantic import Field, model_validator
 
+from sapience_ros.body.attempts import Span
 from sapience_ros.brain.shapes import Strict
 
 
@@ -16,6 +17,17 @@ class LinkSettings(Strict):
     jitter_s: float = Field(0.0, ge=0, le=10, description="Up to this much is added to that, or taken off.")
     loss: float = Field(0.0, ge=0, lt=1, description="The share of messages that never arrive.")
     bits: int | None = Field(None, ge=1, le=32, description="Bits for each number of a message.")
+
+
+class Scatter(Strict):
+    """Where a body of a MuJoCo model may start an attempt. Each range is `[lowest, highest]`."""
+
+    x: Span = Field(description="The range of its origin along the world's x axis, in m.")
+    y: Span = Field(description="The same along y.")
+    yaw: Span = Field((0.0, 0.0), description="How far it is turned about the vertical, in rad.")
+    gap_m: float = Field(
+        0.0, ge=0, le=1000, description="The least space from it to the robot and to other scattered bodies."
+    )
 
 
 class Simulator(Strict):
@@ -31,6 +43,11 @@ class Simulator(Strict):
     teleport: bool = Field(
         True, description="Start each attempt at a new place. Only `arena` and `mujoco` can do without."
     )
+    scatter: dict[str, Scatter] = Field(
+        {},
+        max_length=64,
+        description="For `mujoco`: bodies, by name, to [place at random](mujoco.md#scattering-bodies).",
+    )
     readings_per_tick: int = Field(
         1, ge=1, le=100, description="How often `reflex` hears its sensors. In lockstep it is always once."
     )
@@ -43,6 +60,8 @@ class Simulator(Strict):
             raise ValueError("the world mujoco needs `model`, the path of an MJCF or URDF file")
         if self.world != "mujoco" and self.floating:
             raise ValueError("floating is for the world mujoco")
+        if self.world != "mujoco" and self.scatter:
+            raise ValueError("scatter is for the world mujoco")
         if self.model and self.world not in ("mujoco", "arena"):
             raise ValueError("model is for the worlds mujoco and arena")
         return self

@@ -115,6 +115,8 @@ def test_a_mesh_is_found_in_its_package_and_a_floating_model_stands_on_the_floor
         ({"simulator": {"world": "mujoco", "model": str(ROOT / "LICENSE")}}, "neither an MJCF"),
         ({"motors": document()["motors"]}, "takes commands for joints"),
         ({"sensors": {"s": {"type": "laser_scan", "topic": "scan"}}}, "sensors.s: MuJoCo gives only"),
+        ({"sensors": {"s": {"type": "image", "topic": "image/compressed"}}}, "and uncompressed image"),
+        ({"sensors": {"s": {"type": "image", "topic": "image"}}}, 'no camera; add <camera name="s"/>'),
         ({"sensors": {"s": {"type": "transform", "from": "world", "to": "top"}}}, "'top'; .* is 'tip'"),
     ],
 )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import os
 import sys
 from functools import cache
 from pathlib import Path
@@ -23,6 +24,12 @@ def library() -> Any:
     except ImportError:
         raise SapienceError(
             "this needs MuJoCo: run `make mujoco` in the checkout, or `pip install mujoco` in its environment"
+        ) from None
+    except (AttributeError, OSError, RuntimeError):  # it loads the OpenGL that MUJOCO_GL names
+        if not (asked := os.environ.get("MUJOCO_GL")):
+            raise
+        raise SapienceError(
+            f"MuJoCo cannot load MUJOCO_GL={asked}: unset it, or install that OpenGL"
         ) from None
 
 

@@ -26,6 +26,7 @@ class Frame(NamedTuple):
     name: str
     kind: Any
     number: int
+    root: int  # the child of the world that it hangs from
     data: Any  # its live `xpos` and `xmat`
 
 
@@ -38,9 +39,15 @@ class Sensing:
 
     def __init__(self, robot: Robot, model: Any, data: Any) -> None:
         self.mujoco, self.model, self.data = library(), model, data
-        kinds = self.mujoco.mjtObj
-        bodies = [Frame(model.body(n).name, kinds.mjOBJ_XBODY, n, data.body(n)) for n in range(model.nbody)]
-        sites = [Frame(model.site(n).name, kinds.mjOBJ_SITE, n, data.site(n)) for n in range(model.nsite)]
+        kinds, roots = self.mujoco.mjtObj, model.body_rootid
+        bodies = [
+            Frame(model.body(n).name, kinds.mjOBJ_XBODY, n, roots[n], data.body(n))
+            for n in range(model.nbody)
+        ]
+        sites = [
+            Frame(model.site(n).name, kinds.mjOBJ_SITE, n, roots[model.site_bodyid[n]], data.site(n))
+            for n in range(model.nsite)
+        ]
         self.frames = {frame.name: frame for frame in (*sites, *bodies) if frame.name}
         self.trunk = bodies[trunk_of(model, next(iter(robot.motors.named_axes())))]
         self._joints = movable_joints(model)
@@ -49,6 +56,8 @@ class Sensing:
         self.watched: dict[str, Frame] = {}
         self.publishers: dict[str, Callable[[], Message]] = {}
         for name, sensor in robot.sensors.items():
+            if sensor.message_type not in KINDS:
+                continue
             if isinstance(sensor, Transform):
                 self.watched |= {f: self._named(name, "frame", f, self.frames) for f in sensor.frames()}
             for joint in sensor.joints if isinstance(sensor, JointState) else ():

@@ -11,11 +11,14 @@ from typing import Any
 
 import numpy as np
 
+from sapience_ros.body.image import Image
 from sapience_ros.body.motors import Joints
 from sapience_ros.body.robot import Robot
 from sapience_ros.body.sensors import Message
 from sapience_ros.brain.errors import SapienceError
 from sapience_ros.brain.jit import Doubles
+from sapience_ros.worlds.mujoco import opengl
+from sapience_ros.worlds.mujoco.cameras import Cameras
 from sapience_ros.worlds.mujoco.loading import (
     command_of,
     compiled,
@@ -25,7 +28,8 @@ from sapience_ros.worlds.mujoco.loading import (
     read_model,
     start_key,
 )
-from sapience_ros.worlds.mujoco.sensing import KINDS, WORLD, Sensing
+from sapience_ros.worlds.mujoco.scattering import Scattering, make_movable
+from sapience_ros.worlds.mujoco.sensing import KINDS, Sensing
 from sapience_ros.worlds.world import World
 
 START_SPREAD = 0.01  # rad or m
@@ -38,23 +42,29 @@ class MujocoWorld(World):
     @classmethod
     def require_fit(cls, robot: Robot, name: str) -> None:
         for key, sensor in robot.sensors.items():
-            if any(kind not in KINDS for kind in sensor.subscriptions().values()):
+            if any(kind not in (*KINDS, Image.message_type) for kind in sensor.subscriptions().values()):
                 raise SapienceError(
-                    f"sensors.{key}: MuJoCo gives only joint_state, imu, odometry and transform"
+                    f"sensors.{key}: MuJoCo gives only joint_state, imu, odometry, transform "
+                    "and uncompressed image"
                 )
         if not isinstance(robot.motors, Joints):
             raise SapienceError("motors: MuJoCo takes commands for joints; drive a base by its wheels")
         library()
+        if Image.message_type in robot.subscriptions().values():
+            opengl.backend()
 
     def __init__(self, robot: Robot, random: np.random.Generator) -> None:
         assert robot.simulator
         assert isinstance(robot.motors, Joints)
         self.mujoco, self.settings, path = library(), robot.simulator, Path(str(robot.simulator.model))
         spec = read_model(path, floating=robot.simulator.floating)
+        make_movable(spec, robot.simulator.scatter)
         actuators = fit_motors(spec, path, robot.motors)
         self.model = model = compiled(spec, path)
         self.data = self.mujoco.MjData(model)
         self.sensing = Sensing(robot, model, self.data)
+        self.cameras = Cameras(robot, model, self.data)
+        self._scattering = Scattering(robot.simulator.scatter, model, self.data, self.sensing.trunk.root)
         self._viewer: Any = None
         self._joints = [model.joint(name).qposadr[0] for name in robot.motors.joints]
         # Since MuJoCo 4 an actuator may have several controls.
@@ -75,6 +85,7 @@ class MujocoWorld(World):
         if sys.platform == "linux" and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
             raise SapienceError("MuJoCo's viewer needs a display, and DISPLAY is not set")
         self._viewer = importlib.import_module("mujoco.viewer").launch_passive(self.model, self.data)
+        self.cameras.beside_viewer = True
         self._viewer.cam.type = self.mujoco.mjtCamera.mjCAMERA_TRACKING
         self._viewer.cam.trackbodyid = self.sensing.trunk.number
 
@@ -85,6 +96,9 @@ class MujocoWorld(World):
     def next_attempt(self) -> None:
         if self.settings.teleport:
             self.reset()
+        elif self.settings.scatter:
+            self._scattering.place_around_the_robot(self.random)
+            self._refresh()
 
     def reset(self) -> None:
         model, data, key = self.model, self.data, start_key(self.model)
@@ -101,6 +115,7 @@ class MujocoWorld(World):
             data.ctrl[control] = gear * data.qpos[joint]
         if self.settings.floating:
             self._stand_on_the_floor()
+        self._scattering.place_all(self.random)
         self._targets, self._owed_s = data.qpos[self._joints], 0.0
         self._refresh()
 
@@ -124,10 +139,12 @@ class MujocoWorld(World):
         self._refresh()
 
     def readings(self) -> dict[str, Message]:
-        return {topic: publish() for topic, publish in self.sensing.publishers.items()}
+        return {
+            topic: publish() for topic, publish in self.sensing.publishers.items()
+        } | self.cameras.pictures()
 
     def position(self) -> tuple[float, float]:
-        watched = [frame for name, frame in self.sensing.watched.items() if name != WORLD]
+        watched = [frame for frame in self.sensing.watched.values() if frame.root == self.sensing.trunk.root]
         x, y, _ = (watched[-1] if watched else self.sensing.trunk).data.xpos.tolist()
         return x, y
 
