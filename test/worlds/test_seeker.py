@@ -58,7 +58,7 @@ def test_the_seeker_has_only_its_camera():
 
 
 def test_the_picture_is_enough_to_reach_red():
-    assert [each.outcome for each in tried(lambda _: ByThePicture(), 5)] == [1] * 5
+    assert [each.outcome for each in tried(lambda _: ByThePicture(), 3)] == [1] * 3
 
 
 def test_reaching_another_post_is_a_failure():

@@ -69,7 +69,8 @@ class Cameras:
 
     @cached_property
     def _renderer(self) -> Record:
-        mujoco, gl = self.mujoco, opengl.context(opengl.WINDOWED if self.beside_viewer else opengl.backend())
+        backend = opengl.WINDOWED if self.beside_viewer else opengl.backend()
+        mujoco, gl = self.mujoco, opengl.context(backend)
         plain = copy.copy(self.model)  # the viewer keeps the model's own quality
         plain.vis.quality.offsamples = plain.vis.quality.shadowsize = 0
         plain.vis.global_.offwidth = max(view.width for view in self.views.values())
@@ -79,7 +80,10 @@ class Cameras:
         options, eye = mujoco.MjvOption(), mujoco.MjvCamera()
         options.sitegroup[:], eye.type = 0, mujoco.mjtCamera.mjCAMERA_FIXED
         gl.make_current()
-        buffers = mujoco.MjrContext(plain, mujoco.mjtFontScale.mjFONTSCALE_50)
+        try:
+            buffers = mujoco.MjrContext(plain, mujoco.mjtFontScale.mjFONTSCALE_50)
+        except mujoco.FatalError as error:
+            raise opengl.failure(backend, error) from None
         return Record(gl=gl, buffers=buffers, scene=scene, options=options, eye=eye)
 
     def _picture(self, view: View) -> Message:

@@ -40,7 +40,12 @@ def context(name: str) -> Any:
         made = importlib.import_module(f"mujoco.{name}").GLContext(1, 1)
         made.make_current()
     except Exception as error:  # PyOpenGL and GLFW raise many kinds for a missing library or driver
-        why = " ".join(str(error).split())
-        raise SapienceError(f"a camera in MuJoCo needs OpenGL, and {name} failed ({why}): {REMEDY}") from None
+        raise failure(name, error) from None
     atexit.register(made.free)  # later, the modules that it needs are gone
     return made
+
+
+def failure(name: str, error: Exception) -> SapienceError:
+    """Return the one line for a kind of OpenGL that does not work."""
+    why = " ".join(str(error).split())
+    return SapienceError(f"a camera in MuJoCo needs OpenGL: {REMEDY}. {name} failed with: {why}")
