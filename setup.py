@@ -108,6 +108,7 @@ setup(
             "gymnasium[mujoco]",
             "onnx>=1.14",
             "onnxruntime",
+            "popgym",
             "pyaogmaneo",
             "pygame",
             "stable-baselines3",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+from collections.abc import Sequence
 from typing import Any
 
 import gymnasium
@@ -57,10 +58,17 @@ def believed(seed: int, *, prior: bool) -> tuple[float, float]:
     return mean(noisy), mean(dropped)
 
 
+def showing_only(env: Env, kept: Sequence[int], useless: int = 0, seed: int = 0) -> Env:
+    """Return a task with only some of its inputs in view, and beside them some that are noise."""
+    random, space = np.random.default_rng(seed), Box(-np.inf, np.inf, (len(kept) + useless,), np.float64)
+    return gymnasium.wrappers.TransformObservation(
+        env, lambda state: np.append(state[list(kept)], random.normal(size=useless)), space
+    )
+
+
 def without_velocities() -> Env:
     """Return CartPole with only its place and angle in view."""
-    env = gymnasium.make("CartPole-v1")
-    return gymnasium.wrappers.TransformObservation(env, lambda state: state[::2], Box(-5, 5, (2,)))
+    return showing_only(gymnasium.make("CartPole-v1"), (0, 2))
 
 
 def blind_cart_pole(seed: int, *, memory: bool) -> int:

@@ -151,6 +151,8 @@ class Transplant:
         brain.anatomy.settings = settings
         for relived in (new.belief.learner.replay, new.serial.learner.replay):
             relived.keys[: len(rows)] = replay.keys[rows]
+            kept = np.flatnonzero(self.states[0] != NEW)  # inputs cannot give back all of an image's features
+            relived.states[: len(rows), kept] = replay.states[np.ix_(rows, self.states[0][kept])]
         return _taken(learner.actor.best(learner.scale(replay.states[rows]))[0], self.levels[0])
 
     def _copy_model(self, old: WorldModel, new: WorldModel) -> None:
@@ -180,6 +182,7 @@ class Transplant:
         was, now, states = old.serial.learner, new.serial.learner, self.states[0]
         self._copy_model(was.model, now.model)
         now.courier.delivered[:], now.updates = was.courier.delivered, was.updates
+        now.emphasis[:] = np.maximum(_taken(was.emphasis, states), now.emphasis)
         now.scale.values[:], now.payoffs.values[:] = _taken(was.scale.values, states), was.payoffs.values
         for pair in ((was.actor.network, now.actor.network), (was.actor.acting, now.actor.acting)):
             _copy(*pair, states, _joined(self.levels, self.levels))

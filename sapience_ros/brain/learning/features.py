@@ -1,7 +1,8 @@
 """Features: the inputs as the networks see them, in their own units.
 
 Most inputs are features as they are. A symbol is one-hot. A direction gives its sine and its cosine, so that
-nothing jumps at ±π. An image, or a very long sensor, is shrunk by averaging neighbours.
+nothing jumps at ±π. An image, or a very long sensor, is shrunk by averaging neighbours. A colour image
+is shrunk in grey, and also gives the size and place of each colour in it.
 """
 
 from __future__ import annotations
@@ -13,13 +14,14 @@ from typing import NamedTuple
 import numpy as np
 
 from sapience_ros.brain.jit import Longs, kernel
+from sapience_ros.brain.learning.colours import COLOURS, SPOT, find_colours
 from sapience_ros.brain.shapes import SensorShape
 from sapience_ros.brain.signals import Floats
 
 MOST_FEATURES = 512  # of one sensor
 IMAGE_CELLS = 8  # along each side
 SYMBOL_OPTIONS = 64  # of a symbol that does not say how many it has
-MEAN, SINE, COSINE, MATCH = range(4)
+MEAN, SINE, COSINE, MATCH, COLOUR = range(5)
 
 
 class Terms(NamedTuple):
@@ -29,7 +31,7 @@ class Terms(NamedTuple):
     targets: Longs  # the feature
     kinds: Longs
     counts: Longs  # of the inputs in a MEAN, or of the options of a symbol
-    options: Longs  # the one that a MATCH stands for
+    options: Longs  # the one that a MATCH or a COLOUR stands for
 
 
 @kernel
@@ -40,7 +42,7 @@ def _sum_terms(terms: Terms, inputs: Floats, features: Floats) -> None:
             features[terms.targets[term]] += value / count
         elif kind == MATCH:
             features[terms.targets[term]] = np.floor(value % count) == terms.options[term]
-        else:
+        elif kind != COLOUR:
             features[terms.targets[term]] = math.sin(value) if kind == SINE else math.cos(value)
 
 
@@ -70,9 +72,21 @@ def _averaged(shape: Sequence[int], most: Sequence[int]) -> tuple[Longs, ...]:
     return np.arange(len(targets)), targets, kinds, np.bincount(targets)[targets], options
 
 
+def _coloured(sensor: SensorShape) -> bool:
+    return sensor.kind == "image" and sensor.shape[2] == 3
+
+
+def _with_colours(sensor: SensorShape) -> tuple[Longs, ...]:
+    grey, spots = _averaged(sensor.shape, (IMAGE_CELLS, IMAGE_CELLS, 1)), np.arange(COLOURS * SPOT)
+    added = 0 * spots, grey[1].max() + 1 + spots, np.full_like(spots, COLOUR), np.ones_like(spots), spots
+    return tuple(map(np.concatenate, zip(grey, added, strict=True)))
+
+
 def _terms_of(sensor: SensorShape) -> tuple[Longs, ...]:
     if sensor.kind == "symbols":
         return _one_hot(sensor)
+    if _coloured(sensor):
+        return _with_colours(sensor)
     if sensor.kind == "image":
         return _averaged(sensor.shape, (IMAGE_CELLS, IMAGE_CELLS, MOST_FEATURES // IMAGE_CELLS**2))
     return _unwrapped(sensor) if sensor.bearings else _averaged((sensor.size,), (MOST_FEATURES,))
@@ -83,16 +97,22 @@ class Features:
 
     def __init__(self, sensors: Sequence[SensorShape]) -> None:
         parts, self.inputs, self.count = [], 0, 0
+        self.images: list[tuple[slice, tuple[int, ...], slice]] = []  # in colour: inputs, shape and spots
         for sensor in sensors:
             sources, targets, *rest = _terms_of(sensor)
             parts.append((self.inputs + sources, self.count + targets, *rest))
             self.inputs, self.count = self.inputs + sensor.size, self.count + int(targets.max()) + 1
+            if _coloured(sensor):
+                spots = slice(self.count - COLOURS * SPOT, self.count)
+                self.images.append((slice(self.inputs - sensor.size, self.inputs), sensor.shape, spots))
         self.terms = Terms(*(np.concatenate(column, dtype=np.int64) for column in zip(*parts, strict=True)))
 
     def __call__(self, inputs: Floats) -> Floats:
         """Return the features. One that needs an unknown input is NaN, but an unknown symbol is all 0."""
         features = np.zeros(self.count, np.float32)
         _sum_terms(self.terms, inputs, features)
+        for pixels, shape, spots in self.images:
+            find_colours(inputs[pixels].reshape(shape), features[spots].reshape(COLOURS, SPOT))
         return features
 
     def inputs_of(self, features: Floats) -> Floats:

@@ -16,7 +16,7 @@ from sapience_ros.brain.learning.gating import CELL_FLOATS, CELL_WIDTH
 from sapience_ros.brain.shapes import SensorShape
 from sapience_ros.brain.signals import Cells, Floats, Observation, Trend
 
-HISTORY_EMPHASIS = 0.15  # where the present is enough, history only gives a network more ways to be wrong
+HISTORY_EMPHASIS = 0.15  # at least; see `history.py`
 
 
 class StateSpace:

@@ -6,6 +6,7 @@ import numpy as np
 
 from sapience_ros.brain.anatomy import Anatomy
 from sapience_ros.brain.learning.actions import ActionCode
+from sapience_ros.brain.learning.history import emphasis
 from sapience_ros.brain.learning.network import Network, TrainedNetwork, youth
 from sapience_ros.brain.learning.replay import refit_due
 from sapience_ros.brain.learning.standardiser import Standardiser
@@ -30,7 +31,7 @@ class Habit(Stateful):
         self.code = ActionCode([*anatomy.shape.motors, *[len(Gate)] * anatomy.sizes.cells])
         widths = [width, anatomy.hidden, anatomy.hidden, self.code.width]
         self.trainee, self.network = TrainedNetwork(widths, random), Network(widths, random)
-        self.scale = Standardiser(width, anatomy.states.emphasis)
+        self.scale = Standardiser(width)
         self.states = np.zeros((KEPT_TICKS, width), np.float32)
         self.actions = np.zeros((KEPT_TICKS, self.code.width), np.float32)
         self.kept = 0
@@ -51,6 +52,7 @@ class Habit(Stateful):
             return
         trainee, given = self.trainee, len(lessons.states) * bool(lessons.given)
         if refit_due(trainee.steps):
+            self.scale.emphasis = emphasis(self.anatomy.states, self.states[: kept - 1], self.states[1:kept])
             self.scale.fit(self.states[:kept])
         random = self.anatomy.random("habit", 1 + trainee.steps)
         rows = (

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from sapience_ros.brain.anatomy import Anatomy
 from sapience_ros.brain.jit import Longs
 from sapience_ros.brain.learning.courier import Courier
+from sapience_ros.brain.learning.history import emphasis
 from sapience_ros.brain.learning.model import WorldModel, network_widths
 from sapience_ros.brain.learning.network import Tape, youth
 from sapience_ros.brain.learning.replay import BREAKS, CONTINUES, TERMINATES, Replay, refit_due, spread_out
@@ -44,7 +45,7 @@ class Lesson(NamedTuple):
 class ActorCritic(Stateful):
     """The decision maker's networks, its replay and its copy of the world model."""
 
-    saved = ("replay", "model", "courier", "scale", "payoffs", "actor", "critic", "frontier", "updates")
+    saved = ("replay", "model", "courier", "emphasis", "scale", "payoffs", "actor", "critic", "frontier", "updates")
 
     def __init__(self, anatomy: Anatomy) -> None:
         self.anatomy, space, code = anatomy, anatomy.states, anatomy.actions
@@ -52,7 +53,8 @@ class ActorCritic(Stateful):
         self.replay = Replay(anatomy.replay_ticks, space)
         self.model = WorldModel(space, network_widths(space, code.width, anatomy.hidden), random)
         self.courier = Courier(self.model, anatomy.sizes.weights)
-        self.scale, self.payoffs = Standardiser(space.width, space.emphasis), Standardiser(2)
+        self.emphasis = space.emphasis.copy()
+        self.scale, self.payoffs = Standardiser(space.width, self.emphasis), Standardiser(2)
         self.actor = Actor(space.width, anatomy.hidden, code, random)
         self.critic = Critic(space.width, anatomy.hidden, code, random)
         self.frontier = np.full((CONTINUED, space.width), np.nan, np.float32)
@@ -76,7 +78,9 @@ class ActorCritic(Stateful):
         if len(steps) < (FEWEST_STEPS if teacher is None else 1):
             return
         if replay.recollect() or refit_due(self.updates):
-            self.scale.fit(replay.states[spread_out(steps)])
+            rows = spread_out(steps)
+            self.emphasis[:] = emphasis(replay.space, replay.states[rows], replay.states[replay.after(rows)])
+            self.scale.fit(replay.states[rows])
             self.payoffs.fit(replay.payoffs(steps))
         self.updates += 1
         random = self.anatomy.random("actor_critic", self.updates)
@@ -114,7 +118,7 @@ class ActorCritic(Stateful):
 
     def _imagine(self, starts: Floats, random: np.random.Generator) -> Rollout:
         """Roll out from some replayed states, from near others, and on from the last roll-outs' ends."""
-        jitter = np.float32(JITTER * youth(self.updates)) * self.scale.spread * self.scale.emphasis
+        jitter = np.float32(JITTER * youth(self.updates)) * self.scale.spread * self.emphasis
         starts[::2] += jitter * random.standard_normal(starts[::2].shape, np.float32)
         going = ~np.isnan(self.frontier).all(axis=1)
         starts[:CONTINUED][going] = self.frontier[going]

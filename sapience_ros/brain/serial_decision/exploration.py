@@ -17,10 +17,11 @@ BABBLING_TICKS = 200
 RELAPSES_HZ = 1.5  # how often it babbles again for a span, under a reward that says nothing
 SHORTEST_HOLD_S, LONGEST_HOLD_S = 0.1, 1.0
 NOISE_S = 0.2  # how long the noise on a continuous level lasts
-# As far as it cannot try options in imagination, a young brain takes this share of them at random.
-WHIMS, IRRESISTIBLE = 0.1, 1e4
-# The share is up to so many times larger where outcomes are more surprising than usual (Tokic, 2010).
-MOST_DOUBT, PLACE_STEPS, USUAL_STEPS = 6.0, 10, 200
+# As far as it cannot try options in imagination, it has whims. One is followed with odds exp(-regret / doubt),
+# where the doubt is this share of how surprising outcomes are in that place (after Tokic, 2010).
+DOUBT, IRRESISTIBLE = 0.5, 1e4
+PLACE_STEPS, USUAL_STEPS = 10, 200
+SMOOTH=1.0
 
 
 class Exploration(Stateful):
@@ -44,7 +45,7 @@ class Exploration(Stateful):
         self.surprises[place] += (abs(dopamine) - self.surprises[place]) / PLACE_STEPS
         self.usual_surprise += (abs(dopamine) - self.usual_surprise) / USUAL_STEPS
 
-    def explore(self, outputs: Floats, place: int, experience: int, silence: float) -> tuple[Floats, bool]:
+    def explore(self, outputs: Floats, advantages: Floats, place: int, experience: int, silence: float) -> tuple[Floats, bool]:
         """Return levels for the actor's outputs, and whether the habit should stand aside next."""
         self.draws += 1
         random = self.anatomy.random("exploration", self.draws)
@@ -66,18 +67,19 @@ class Exploration(Stateful):
         self.noise[:] = self.actor.noise(1, random)[0]
         kept = math.exp(-1 / self.anatomy.ticks(NOISE_S))
         self.noise[:count] = kept * now[:count] + math.sqrt(1 - kept**2) * self.noise[:count]
-        whims = WHIMS * (1 - self.anatomy.smooth_share) * youth(experience) ** 2
-        doubt = min(float(self.surprises[place]) / max(self.usual_surprise, 1e-30), MOST_DOUBT)
-        self._add_whims(self.noise, whims, random)
-        self._add_whims(now, whims * (doubt - 1), random)
+        doubt = DOUBT * youth(experience) * max(float(self.surprises[place]), self.usual_surprise)
+        if random.random() >= self.anatomy.smooth_share*SMOOTH:
+            self._add_whims(now, advantages, doubt, random)
         noises = np.float32(strength) * np.stack([now, self.noise, np.zeros_like(now)])
         action, coming, best = self.actor.actions(np.tile(outputs, (3, 1)), noises)
         return self.code.decode(action), self.relapsing or not np.array_equal(coming[count:], best[count:])
 
-    def _add_whims(self, noise: Floats, chance: float, random: np.random.Generator) -> None:
+    def _add_whims(self, noise: Floats, advantages: Floats, doubt: float, random: np.random.Generator) -> None:
         for columns in self.code.choices.values():
-            if random.random() < chance:
-                noise[random.integers(columns.start, columns.stop)] = IRRESISTIBLE
+            offered = advantages[columns.start - self.code.continuous : columns.stop - self.code.continuous]
+            whim = random.integers(len(offered))
+            if offered.max() - offered[whim] < doubt * random.exponential():
+                noise[columns.start + whim] = IRRESISTIBLE
 
     def _babble(self, random: np.random.Generator) -> Floats:
         if self.remaining < 1:

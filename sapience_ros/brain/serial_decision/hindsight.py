@@ -25,7 +25,7 @@ SUSPECT = 7.0  # the score at which a stripe is put to the test
 # A new stripe must explain this share of the outcomes' variance, by so many standard errors.
 SHARE, SURE = 0.2, 3.5
 REVISION_SHARE, REVISION_SURE = 0.04, 3.0
-LEEWAY = 0.03  # a revision may explain this much less than a new stripe, or than before
+LEEWAY = 0.1  # a revision may explain this much less than a new stripe
 CHOICE_SHARE = 0.3
 ALL = slice(None)
 
@@ -41,6 +41,17 @@ def _fresh(question: Question, stripes: list[Stripe]) -> Longs:
 def _joined(old: Stripe, new: Stripe) -> Stripe:
     events, columns = (tuple(dict.fromkeys((*a, *b))) for a, b in zip(old[::2], new[::2], strict=True))
     return Stripe(events[:MOST_EVENTS], old.depth, columns)
+
+
+def _keeps_choice(stripe: Stripe, diary: Diary) -> bool:
+    return max(stripe.columns) >= diary.features.stop
+
+
+def _idle(question: Question, known: Stripes, place: int) -> bool:
+    """Whether a question is answered as well without one of the stripes."""
+    others = [stripe for at, stripe in known.items() if at != place]
+    without, with_it = (question.misses(question.groups(each), ALL) for each in (others, known.values()))
+    return improvement(without, with_it)[0] < LEEWAY
 
 
 class Hindsight(Stateful):
@@ -97,42 +108,36 @@ class Hindsight(Stateful):
             return
         if found[1:] and explains([*known.values(), found[0]])[0] > share - SHARE:
             return self._consider(question, known, found[:1])
-        for place, stripe in self._revisions(known, found):
-            revised = known | {place: stripe}
-            own_share, own_sureness = explains(revised.values())
-            helps = own_share > max(share - LEEWAY, REVISION_SHARE) and own_sureness > REVISION_SURE
-            if helps and self._spares(question.diary, place, known, revised):
+        for place, stripe in self._revisions(question, known, found):
+            own_share, own_sureness = explains((known | {place: stripe}).values())
+            if own_share > max(share - LEEWAY, REVISION_SHARE) and own_sureness > REVISION_SURE:
                 Gating(self.gating).put(place, stripe)
                 return
         if share > SHARE and sureness > SURE:
             for stripe in found:
                 self._add(stripe, question)
 
-    @staticmethod
-    def _revisions(known: Stripes, found: list[Stripe]) -> Iterator[tuple[int, Stripe]]:
-        if len(found) == 1:
-            for place, old in known.items():
+    def _revisions(self, question: Question, known: Stripes, found: list[Stripe]) -> Iterator[tuple[int, Stripe]]:
+        """Yield the ways to fit one stripe into a known one that spare the question which that was kept for."""
+        for place, old in known.items() if len(found) == 1 else ():
+            column, low, high, later = self.reasons[place].tolist()
+            reason = Question(question.diary, Event(int(column), low, high), later=bool(later))
+            if _keeps_choice(old, question.diary):
+                continue
+            if np.array_equal(reason.times, question.times) or (
+                len(known) == len(self.reasons) and reason.open and _idle(reason, known, place)
+            ):
                 yield place, found[0]
-                if old.depth == found[0].depth:
-                    yield place, _joined(old, found[0])
-
-    def _spares(self, diary: Diary, place: int, known: Stripes, revised: Stripes) -> bool:
-        """Whether a revised stripe still answers the question that it was kept for."""
-        column, low, high, later = self.reasons[place].tolist()
-        question = Question(diary, Event(int(column), low, high), later=bool(later))
-        if question.event in known[place].events and later:  # it keeps a choice, which explains only afterwards
-            return False
-        if not question.open:
-            return True
-        before, after = (question.misses(question.groups(each.values()), ALL) for each in (known, revised))
-        return improvement(before, after)[0] > -LEEWAY
+            held, joined = reason.held(old), _joined(old, found[0])
+            if old.depth == found[0].depth and ((held == NOTHING) | (held == reason.held(joined))).all():
+                yield place, joined
 
     def _keep_choice(self, question: Question, misses: Floats) -> None:
         """Keep the action at a moment where it settles a later reward, so that the critic can carry that back."""
         known, diary = Gating(self.gating).stripes(), question.diary
         actions = tuple(range(diary.features.stop, diary.steps.shape[1]))
         choice = Stripe((question.event,), 0, (*actions, question.event.column))
-        kept = [place for place, stripe in known.items() if set(actions) <= set(stripe.columns)]
+        kept = [place for place, stripe in known.items() if _keeps_choice(stripe, diary)]
         if any(np.isin(question.times, happens(known[place].events, diary.steps)).all() for place in kept):
             return
         share, sureness = improvement(question.misses([], ALL, question.groups(known.values())), misses)

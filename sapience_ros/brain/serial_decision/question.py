@@ -36,7 +36,8 @@ APART = 8  # in steps; the outcomes of closer times would give each other away
 UNUSUAL, COMMONEST = 12.0, 0.8  # in lower quartiles of the distance from the median; a share of the steps
 LATER_STEPS, LATER_DISCOUNT = 30, 0.93
 MOST_COLUMNS, PARTNER_COLUMNS = 12, 8
-PROMISING, GROWTH = 3.0, 1.02
+TELLING = 3.0  # a feature that varies so many times more at the gate than elsewhere is kept too
+PROMISING, GROWTH, HARMLESS, LEAST_FILLED = 3.0, 1.05, 0.85, 0.05
 
 
 def events_in(diary: Diary) -> list[Event]:
@@ -70,7 +71,7 @@ class Question:
             reached = np.logical_and.accumulate(diary.links[path[:, :-1]] == CONTINUES, axis=1)
             discounts = LATER_DISCOUNT ** np.arange(LATER_STEPS, dtype=np.float32)
             self.outcomes = (diary.rewards[path[:, 1:]] * reached) @ discounts
-        self.columns = tuple(range(diary.features.start, diary.steps.shape[1]))
+        self.columns = tuple(range(diary.features.start, diary.features.stop))  # that a stripe may keep
 
     @property
     def open(self) -> bool:
@@ -87,8 +88,8 @@ class Question:
         steps = self.diary.steps
         before = np.where(steps[self.times, AGE] > 0, self.times - 1, NOTHING)
         return [
-            contents(self.times, self.columns, steps)[:, : self.diary.features.stop - 1],
-            contents(before, self.columns, steps),
+            contents(self.times, self.columns, steps),
+            contents(before, range(self.columns[0], steps.shape[1]), steps),
             *map(self.shown, stripes),
         ]
 
@@ -102,13 +103,9 @@ class Question:
         return unexplained(standardised(self.outcomes[among]), likeness(self._actions[among]), *alike)
 
     def showing(self, event: Event) -> Stripe:
-        """Return a stripe for one event, with the columns that are most unusual when it happens."""
-        steps, stripe = self.diary.steps, Stripe((event,))
-        shown = contents(self.held(stripe), self.columns, steps)
-        usual = contents(spread_out(np.arange(len(steps))), self.columns, steps)
-        odds = shown.var(axis=0) / (usual.var(axis=0) + 1e-30)
-        picked = np.argsort(-odds)[: min(np.count_nonzero(odds > 0.2 * odds.max()), PARTNER_COLUMNS)]
-        return stripe._replace(columns=tuple(self.columns[at] for at in picked))
+        """Return a stripe for one event, with the columns that vary most when it happens."""
+        odds = self._unusual(self.held(Stripe((event,))))
+        return Stripe((event,), 0, self._best_columns(odds, odds.max() / 5)[:PARTNER_COLUMNS])
 
     def best_stripe(
         self, misses: Floats, partners: Sequence[Floats], events: Sequence[Event], known: Sequence[Stripe]
@@ -128,12 +125,24 @@ class Question:
         while score > PROMISING and not stripe.depth and len(stripe.events) < MOST_EVENTS:
             wider = np.maximum(now[:, None], held[:, : len(events)])
             scores = together(bearing(weights[partner], self._candidates(wider)))
-            if scores[best := int(scores.argmax())] < GROWTH * score:
+            # An event that fills times at which nothing was held need only do no harm.
+            fills = (now == NOTHING).mean() - (wider == NOTHING).mean(axis=0) > LEAST_FILLED
+            merits = scores * np.where(fills, HARMLESS**-1, GROWTH**-1)
+            if merits[best := int(merits.argmax())] < score:
                 break
             score, stripe, now = float(scores[best]), Stripe((*stripe.events, events[best])), wider[:, best]
         scores = bearing(weights[partner], self._candidates(now))[:-1]
-        picked = np.argsort(-scores)[: min(np.count_nonzero(scores > max(NOTABLE, scores.max() / 10)), MOST_COLUMNS)]
-        return score, partner, stripe._replace(columns=tuple(self.columns[at] for at in picked))
+        scores = np.maximum(scores / max(NOTABLE, scores.max() / 10), self._unusual(now) / TELLING)
+        return score, partner, stripe._replace(columns=self._best_columns(scores, 1)[:MOST_COLUMNS])
+
+    def _best_columns(self, scores: Floats, least: float) -> tuple[int, ...]:
+        return tuple(self.columns[at] for at in np.argsort(-scores) if scores[at] > least)
+
+    def _unusual(self, held: Longs) -> Floats:
+        """Return how many times more each feature varies in some held steps than in all."""
+        steps = self.diary.steps
+        shown, usual = (contents(at, self.columns, steps) for at in (held, spread_out(np.arange(len(steps)))))
+        return np.asarray(shown.var(axis=0) / np.maximum(usual.var(axis=0), 1e-30))
 
     @property
     def _actions(self) -> Floats:

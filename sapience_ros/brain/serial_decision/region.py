@@ -87,7 +87,7 @@ class SerialDecision(Region):
             self.chosen[:] = greedy
             if observation.learning:
                 self.chosen[:], strays = self.exploration.explore(
-                    outputs[-1], root, learner.replay.stored, learner.model.silence
+                    outputs[-1], learner.critic.advantages(states[-1:], best[-1:])[0], root, learner.replay.stored, learner.model.silence
                 )
         return Choice(
             self.sizes,
