@@ -11,5 +11,5 @@ float32 delay
 # The share of the changes' variance that the world model has lately missed, on steps new to it.
 float32 model_error
 
-# [state] The features, the two fields of Trend, and 16 numbers for each cell. NaN is unknown.
+# [state] The features, the two fields of Trend, and the contents of Cells. NaN is unknown.
 float32[] state

@@ -10,3 +10,6 @@ float32[] states
 
 # [lessons, levels] The best levels known for each, for the motors and then the gates.
 float32[] levels
+
+# [gating] The rule for working memory's stripes, laid out by brain/learning/gating.py. All 0 keeps nothing.
+float32[] gating

@@ -37,7 +37,7 @@ def test_save_load_and_continue_equals_never_stopping(name, tmp_path):
     np.testing.assert_equal(run({0, 1, 103, 201, 333}), run(set()))
 
 
-KEPT = "kernels.", "scales.", "layer.", "goals.", "whereabouts.", "matrix", "slots", "hindsight."
+KEPT = "kernels.", "scales.", "layer.", "goals.", "whereabouts.", "matrix", "slots"
 
 
 def opened_whole(name, version):

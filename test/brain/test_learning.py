@@ -93,7 +93,7 @@ def test_actions_and_states_of_mixed_kinds():
 
 
 def test_the_replay_gives_its_steps_in_order_after_going_round():
-    replay = Replay(5, 1, 1)
+    replay = Replay(5, StateSpace([SensorShape(shape=(1,))], 0, 1))
     for tick in range(8):
         action = None if tick == 6 else np.zeros(1)
         replay.store(np.float32([tick]), Observation(Sizes(1, 1), reward=tick), action)
@@ -195,3 +195,17 @@ def test_a_reward_is_silent_if_it_tells_only_of_effort():
     assert silence(effort, actions) == pytest.approx(1)
     assert silence(effort + 1000 * (np.arange(500) == 7), actions) == pytest.approx(0.25, abs=0.02)
     assert silence(effort + 5 * places, actions) < 0.01
+
+
+@pytest.mark.parametrize("white", [1, 255])
+def test_a_colour_image_gives_each_colour_s_size_and_place(white):
+    pixels = np.full((16, 16, 3), 0.4 * white, np.float32)
+    pixels[:4, 12:], pixels[10:14, 1:3] = np.multiply([0.9, 0.1, 0.1], white), np.multiply([0.4, 0.4, 0], white)
+    featurise = StateSpace([SensorShape(kind="image", shape=pixels.shape)], 0, 1).featurise
+    red, *others, yellow = featurise(pixels.ravel())[-24:].reshape(6, 4)
+    assert red[1:] == pytest.approx([0.75, -0.75, 1], abs=0.02)
+    assert yellow[1:] == pytest.approx([-0.75, 0.5, 1], abs=0.03)
+    assert red[0] > yellow[0] > 0
+    assert not np.any(others)
+    pixels[8, 8] = np.nan
+    assert np.isnan(featurise(pixels.ravel())[-24:]).all()

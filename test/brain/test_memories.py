@@ -4,7 +4,7 @@ from helpers import small_brain
 
 from sapience_ros.brain.learning.readout import Context, Readout
 from sapience_ros.brain.sequential_memory import SequentialMemory
-from sapience_ros.brain.signals import Belief, Gate, Likelihood, Observation
+from sapience_ros.brain.signals import Belief, Gate, Lessons, Likelihood, Observation, Trend
 from sapience_ros.brain.working_memory import WorkingMemory
 
 
@@ -44,7 +44,7 @@ def test_cells_are_written_read_hidden_and_cleared():
     def shown(gates, state, **flags):
         belief = Belief(sizes, kernels=1)
         belief.slots[-8:], belief.weights[-8] = anatomy.tree.first_slot[-2] + state, 1
-        cells = memory.hold(Observation(sizes, gates=gates, **flags), belief)
+        cells = memory.hold(Observation(sizes, gates=gates, **flags), belief, Trend(sizes), Lessons(sizes))
         return [
             slots[0] if weights[0] else None
             for slots, weights in zip(cells.slots, cells.weights, strict=True)

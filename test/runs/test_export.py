@@ -10,6 +10,7 @@ from helpers import ROOT
 from sapience_ros import Brain, SapienceError
 from sapience_ros.body.robot_file import load_robot, shipped_robots
 from sapience_ros.brain.checkpoint.format import Checkpoint
+from sapience_ros.brain.learning.gating import Event, Gating, Stripe
 from sapience_ros.experiments.trial import play
 from sapience_ros.runs.export import export_onnx
 from sapience_ros.runs.export.ports import robot_ports
@@ -45,7 +46,7 @@ def practised(brain, env):
 
 class Jumble(gymnasium.Env):
     observation_space = Dict(
-        {"camera": Box(0, 1, (12, 9, 1)), "signs": MultiDiscrete([3, 4]), "values": Box(-9, 9, (3,))}
+        {"camera": Box(0, 1, (12, 9, 3)), "signs": MultiDiscrete([3, 4]), "values": Box(-9, 9, (3,))}
     )
 
     def __init__(self, action_space):
@@ -79,7 +80,7 @@ def test_it_matches_the_habit_on_a_task(actions, delay, tmp_path):
     assert habit.about["sensors"][0] == {
         "name": "observation.camera",
         "unit": "as given",
-        "shape": [12, 9, 1],
+        "shape": [12, 9, 3],
     }
 
 
@@ -119,7 +120,7 @@ def test_what_cannot_be_exported_is_refused(tmp_path):
     with pytest.raises(SapienceError, match="no habit yet"):
         export_onnx(brain, tmp_path / "habit.onnx")
     brain.regions["parallel_decision"].habit.trainee.steps = 1
-    brain.regions["serial_decision"].hindsight.needed = True
+    Gating(brain.regions["working_memory"].gating).put(0, Stripe((Event(0, -1, 1),), 0, (1,)))
     with pytest.raises(SapienceError, match="working memory"):
         export_onnx(brain, tmp_path / "habit.onnx")
     assert not list(tmp_path.iterdir())

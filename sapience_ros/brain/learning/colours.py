@@ -15,9 +15,10 @@ from sapience_ros.brain.jit import kernel
 from sapience_ros.brain.signals import Floats
 
 COLOURS = 6  # red, green and blue, and then their opposites: cyan, magenta and yellow
-SPOT = 3  # features of each: its size, and its place across and down, from -1 to 1
+SPOT = 4  # features of each: its size, its place across and down from -1 to 1, and whether it is in view
 DIM = 0.2  # of the image's mean; a pixel darker than this has little colour
-TRACE = 0.1  # a colour with this weight, in pixels, is put halfway to the middle
+PALE = 0.25  # a gap under this share of the brightness is no colour
+TRACE = 0.02  # a colour with this weight, in pixels, is put halfway to the middle
 
 
 @kernel
@@ -35,8 +36,8 @@ def find_colours(pixels: Floats, spots: Floats) -> None:
             for channel in range(3):
                 own, one, other = pixel[channel], pixel[channel - 1], pixel[channel - 2]
                 for colour, gap in ((channel, own - max(one, other)), (3 + channel, min(one, other) - own)):
-                    if gap > 0:
-                        weight = (gap / bright) ** 4
+                    if gap > PALE * bright:
+                        weight = (gap / bright - PALE) ** 4
                         spots[colour, 0] += weight
                         spots[colour, 1] += weight * ((2 * column + 1) / width - 1)
                         spots[colour, 2] += weight * ((2 * row + 1) / height - 1)
@@ -45,3 +46,4 @@ def find_colours(pixels: Floats, spots: Floats) -> None:
         spot[0] = math.sqrt(weight / (height * width))
         spot[1] /= weight + TRACE
         spot[2] /= weight + TRACE
+        spot[3] = weight / (weight + TRACE)

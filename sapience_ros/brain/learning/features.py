@@ -19,7 +19,7 @@ from sapience_ros.brain.shapes import SensorShape
 from sapience_ros.brain.signals import Floats
 
 MOST_FEATURES = 512  # of one sensor
-IMAGE_CELLS = 8  # along each side
+IMAGE_CELLS, GREY_CELLS = 8, 4  # along each side; the second is for the grey of a colour image
 SYMBOL_OPTIONS = 64  # of a symbol that does not say how many it has
 MEAN, SINE, COSINE, MATCH, COLOUR = range(5)
 
@@ -77,7 +77,7 @@ def _coloured(sensor: SensorShape) -> bool:
 
 
 def _with_colours(sensor: SensorShape) -> tuple[Longs, ...]:
-    grey, spots = _averaged(sensor.shape, (IMAGE_CELLS, IMAGE_CELLS, 1)), np.arange(COLOURS * SPOT)
+    grey, spots = _averaged(sensor.shape, (GREY_CELLS, GREY_CELLS, 1)), np.arange(COLOURS * SPOT)
     added = 0 * spots, grey[1].max() + 1 + spots, np.full_like(spots, COLOUR), np.ones_like(spots), spots
     return tuple(map(np.concatenate, zip(grey, added, strict=True)))
 

@@ -18,7 +18,8 @@ RELAPSES_HZ = 1.5  # how often it babbles again for a span, under a reward that 
 SHORTEST_HOLD_S, LONGEST_HOLD_S = 0.1, 1.0
 NOISE_S = 0.2  # how long the noise on a continuous level lasts
 # As far as it cannot try options in imagination, it has whims. One is followed with odds exp(-regret / doubt),
-# where the doubt is this share of how surprising outcomes are in that place (after Tokic, 2010).
+# where the doubt is this share of how surprising outcomes are in that place (after Tokic, 2010), or of how much
+# less it expects now than it usually does there. A choice that always fails would never surprise it.
 DOUBT, IRRESISTIBLE = 0.5, 1e4
 PLACE_STEPS, USUAL_STEPS = 10, 200
 SMOOTH=1.0
@@ -30,7 +31,7 @@ class Exploration(Stateful):
     What it will do is drawn a tick ahead, so that the habit can stand aside for what it cannot copy.
     """
 
-    saved = ("draws", "noise", "held", "remaining", "relapsing", "surprises", "usual_surprise")
+    saved = ("draws", "noise", "held", "remaining", "relapsing", "surprises", "usual_surprise", "values")
 
     def __init__(self, anatomy: Anatomy, actor: Actor) -> None:
         self.anatomy, self.actor, self.code = anatomy, actor, anatomy.actions
@@ -38,14 +39,21 @@ class Exploration(Stateful):
         self.held = np.zeros(len(self.code.options), np.float32)
         self.draws = self.remaining = 0
         self.relapsing = False  # whether it will babble on the next tick
-        self.surprises, self.usual_surprise = np.zeros(anatomy.sizes.root), 0.0
+        self.surprises, self.values = np.zeros((2, anatomy.sizes.root))
+        self.usual_surprise = 0.0
 
-    def note(self, place: int, dopamine: float) -> None:
-        """Remember how surprising a step from one of the root's kernels was."""
+    def note(self, place: int, value: float, dopamine: float) -> None:
+        """Remember what a step from one of the root's kernels was expected to earn, and how surprising it was."""
+        self.values[place] += (value - self.values[place]) / PLACE_STEPS
         self.surprises[place] += (abs(dopamine) - self.surprises[place]) / PLACE_STEPS
         self.usual_surprise += (abs(dopamine) - self.usual_surprise) / USUAL_STEPS
 
-    def explore(self, outputs: Floats, advantages: Floats, place: int, experience: int, silence: float) -> tuple[Floats, bool]:
+    def merits(self, place: int, value: float, advantages: Floats) -> Floats:
+        """Return the advantages of a state's options, in doubts."""
+        doubt = max(self.surprises[place], self.usual_surprise, self.values[place] - value, 1e-30)
+        return advantages / np.float32(DOUBT * doubt)
+
+    def explore(self, outputs: Floats, merits: Floats, experience: int, silence: float) -> tuple[Floats, bool]:
         """Return levels for the actor's outputs, and whether the habit should stand aside next."""
         self.draws += 1
         random = self.anatomy.random("exploration", self.draws)
@@ -67,18 +75,17 @@ class Exploration(Stateful):
         self.noise[:] = self.actor.noise(1, random)[0]
         kept = math.exp(-1 / self.anatomy.ticks(NOISE_S))
         self.noise[:count] = kept * now[:count] + math.sqrt(1 - kept**2) * self.noise[:count]
-        doubt = DOUBT * youth(experience) * max(float(self.surprises[place]), self.usual_surprise)
         if random.random() >= self.anatomy.smooth_share*SMOOTH:
-            self._add_whims(now, advantages, doubt, random)
+            self._add_whims(now, merits / youth(experience), random)
         noises = np.float32(strength) * np.stack([now, self.noise, np.zeros_like(now)])
         action, coming, best = self.actor.actions(np.tile(outputs, (3, 1)), noises)
         return self.code.decode(action), self.relapsing or not np.array_equal(coming[count:], best[count:])
 
-    def _add_whims(self, noise: Floats, advantages: Floats, doubt: float, random: np.random.Generator) -> None:
+    def _add_whims(self, noise: Floats, merits: Floats, random: np.random.Generator) -> None:
         for columns in self.code.choices.values():
-            offered = advantages[columns.start - self.code.continuous : columns.stop - self.code.continuous]
+            offered = merits[columns.start - self.code.continuous : columns.stop - self.code.continuous]
             whim = random.integers(len(offered))
-            if offered.max() - offered[whim] < doubt * random.exponential():
+            if offered.max() - offered[whim] < random.exponential():
                 noise[columns.start + whim] = IRRESISTIBLE
 
     def _babble(self, random: np.random.Generator) -> Floats:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from sapience_ros.brain.jit import Longs
+from sapience_ros.brain.jit import Doubles, Longs
 from sapience_ros.brain.learning.gating import (
     AGE,
     DEEPEST,
@@ -37,7 +37,7 @@ UNUSUAL, COMMONEST = 12.0, 0.8  # in lower quartiles of the distance from the me
 LATER_STEPS, LATER_DISCOUNT = 30, 0.93
 MOST_COLUMNS, PARTNER_COLUMNS = 12, 8
 TELLING = 3.0  # a feature that varies so many times more at the gate than elsewhere is kept too
-PROMISING, GROWTH, HARMLESS, LEAST_FILLED = 3.0, 1.05, 0.85, 0.05
+PROMISING, GROWTH, RECENCY = 3.0, 1.1, 0.85
 
 
 def events_in(diary: Diary) -> list[Event]:
@@ -54,6 +54,16 @@ def events_in(diary: Diary) -> list[Event]:
         Event(diary.features.start + feature, *edges[band : band + 2, feature].tolist())
         for band, feature in np.argwhere((shares > 0) & (shares < COMMONEST)).tolist()
     ]
+
+
+def _score(bearings: Floats) -> Floats:
+    """A gate's recency, the last column, only shows the way to a better gate, so it counts for less."""
+    return np.maximum(together(bearings[..., :-1]), RECENCY * bearings[..., -1])
+
+
+def _fullness(held: Longs) -> Doubles:
+    """Return a factor for a gate's score. Of two that do about as well, the one that is seldom empty is right."""
+    return np.asarray(0.5 ** (held == NOTHING).mean(axis=0))
 
 
 class Question:
@@ -119,16 +129,17 @@ class Question:
         starts = [*(Stripe((event,)) for event in events), *known, *deeper]
         held = np.column_stack([self.held(start) for start in starts])
         weights, shown = [self._weights(misses, partner) for partner in partners], self._candidates(held)
-        table = np.stack([together(bearing(each, shown)) for each in weights])
-        partner, first = map(int, np.unravel_index(table.argmax(), table.shape))
-        score, stripe, now = float(table.max()), starts[first], held[:, first]
+        table = np.stack([_score(bearing(each, shown)) for each in weights])
+        merits = table * _fullness(held)
+        partner, first = map(int, np.unravel_index(merits.argmax(), table.shape))
+        score, stripe, now = float(table[partner, first]), starts[first], held[:, first]
         while score > PROMISING and not stripe.depth and len(stripe.events) < MOST_EVENTS:
             wider = np.maximum(now[:, None], held[:, : len(events)])
-            scores = together(bearing(weights[partner], self._candidates(wider)))
-            # An event that fills times at which nothing was held need only do no harm.
-            fills = (now == NOTHING).mean() - (wider == NOTHING).mean(axis=0) > LEAST_FILLED
-            merits = scores * np.where(fills, HARMLESS**-1, GROWTH**-1)
-            if merits[best := int(merits.argmax())] < score:
+            scores = _score(bearing(weights[partner], self._candidates(wider)))
+            # An event that comes only in the others' place, as one more cue does, can spoil nothing.
+            apart = (held[now != NOTHING, : len(events)] == NOTHING).all(axis=0)
+            merits = scores * np.where(apart, _fullness(wider) / _fullness(now), 1 / GROWTH)
+            if merits[best := int(merits.argmax())] <= score * (1 + 1e-4):
                 break
             score, stripe, now = float(scores[best]), Stripe((*stripe.events, events[best])), wider[:, best]
         scores = bearing(weights[partner], self._candidates(now))[:-1]

@@ -81,13 +81,15 @@ class SerialDecision(Region):
         greedy, strays = anatomy.actions.decode(best[-1]), False
         dopamine = earned - value_before if self._landed else 0.0
         if self._landed and observation.learning:
-            self.exploration.note(root_before, dopamine)
+            self.exploration.note(root_before, value_before, dopamine)
         period = max(round(anatomy.ticks(anatomy.settings.serial_decision.period_s)), 1)
         if observation.tick % period == 0 or observation.gap:
             self.chosen[:] = greedy
             if observation.learning:
+                advantages = learner.critic.advantages(states[-1:], best[-1:])[0]
+                merits = self.exploration.merits(root, self.value, advantages)
                 self.chosen[:], strays = self.exploration.explore(
-                    outputs[-1], learner.critic.advantages(states[-1:], best[-1:])[0], root, learner.replay.stored, learner.model.silence
+                    outputs[-1], merits, learner.replay.stored, learner.model.silence
                 )
         return Choice(
             self.sizes,

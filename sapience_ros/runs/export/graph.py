@@ -12,6 +12,7 @@ from onnx import TensorProto, helper, numpy_helper
 from sapience_ros.brain.belief_network import BeliefNetwork
 from sapience_ros.brain.brain import Brain
 from sapience_ros.brain.errors import SapienceError
+from sapience_ros.brain.learning.colours import DIM, PALE, SPOT, TRACE
 from sapience_ros.brain.learning.features import COSINE, MATCH, SINE
 from sapience_ros.brain.learning.network import SOFTNESS, VARIANCE_FLOOR, Network
 from sapience_ros.brain.learning.standardiser import LIMIT, Standardiser
@@ -98,9 +99,30 @@ class HabitGraph:
         if SINE in kinds:
             for kind, function in ((SINE, "Sin"), (COSINE, "Cos")):
                 terms = self.op("Where", kinds == kind, self.op(function, values), terms)
-        return self.op(
+        features = self.op(
             "ScatterElements", np.zeros(self.anatomy.sizes.features), targets, terms, reduction="add"
         )
+        for pixels, (height, width, _), spots in self.anatomy.states.featurise.images:
+            found = self.find_colours(self.part(sensors, pixels.start, pixels.stop), height, width)
+            features = self.op("ScatterElements", features, np.arange(spots.start, spots.stop), found)
+        return features
+
+    def find_colours(self, pixels: str, height: int, width: int) -> str:
+        """See `find_colours`."""
+        own = self.op("Reshape", self.op("Where", self.op("IsInf", pixels), np.nan, pixels), [-1, 3])
+        others = [self.op("Gather", own, np.roll(range(3), shift), axis=1) for shift in (1, 2)]
+        gaps = self.op("Sub", own, self.op("Max", *others)), self.op("Sub", self.op("Min", *others), own)
+        sizes = self.op("Abs", own)
+        dim = self.op("Add", self.op("Mul", self.op("ReduceMean", sizes), DIM), 1e-30)
+        bright = self.op("Add", self.op("ReduceMax", sizes, axes=[1]), dim)
+        shares = self.op("Div", self.op("Concat", *gaps, axis=1), bright)
+        down, across = np.meshgrid(*((2 * np.arange(n) + 1) / n - 1 for n in (height, width)), indexing="ij")
+        places = np.stack([np.ones(down.size), across.ravel(), down.ravel(), np.ones(down.size)])
+        sums = self.op("MatMul", places, self.op("Pow", self.op("Relu", self.op("Sub", shares, PALE)), 4.0))
+        weight = self.part(sums, 0, 1)
+        size = self.op("Sqrt", self.op("Div", weight, float(down.size)))
+        rest = self.op("Div", self.part(sums, 1, SPOT), self.op("Add", weight, TRACE))
+        return self.op("Reshape", self.op("Transpose", self.op("Concat", size, rest, axis=0)), [-1])
 
     def state(self, features: str, change: str, action: str) -> str:
         """See `StateSpace`. The cells are empty."""
