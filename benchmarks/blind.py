@@ -59,7 +59,9 @@ def table() -> str:
     lines = [f"| Task | Steps | {' | '.join(CASES)} |", "|---" * (2 + len(CASES)) + "|"]
     for task, (steps, _) in TASKS.items():
         cells = (
-            ", ".join(str(run["frozen"]) for run in results("blind") if (run["task"], run["case"]) == (task, case))
+            ", ".join(
+                str(run["frozen"]) for run in results("blind") if (run["task"], run["case"]) == (task, case)
+            )
             for case in CASES
         )
         lines.append(f"| {task} | {steps:,} or {2 * steps:,} | {' | '.join(cells)} |")

@@ -30,7 +30,7 @@ attempts: {reset: reset}
 reward:
   terms:  # the base touches a post at 0.2 m
     progress: {of: red, progress: true, weight: 10}
-    arrival: {of: red, below: 0.25, weight: 5, ends: success}
+    arrival: {of: red, below: 0.25, weight: 20, ends: success}
     wrong_post:
       of: "min(norm(green), min(norm(blue), norm(yellow)))"
       below: 0.25

@@ -15,7 +15,7 @@ from sapience_ros.brain.signals import Floats, Observation, Sizes
 from sapience_ros.brain.tree import build_tree, plan_leaves
 
 REPLAY_TICKS, REPLAY_BYTES = 50_000, 24_000_000
-FEWEST_LESSONS, MOST_LESSONS, LESSON_FLOATS = 4, 32, 8000  # a tick, for the habit
+FEWEST_LESSONS, MOST_LESSONS, LESSON_FLOATS = 4, 64, 8000  # a tick, for the habit
 LONGEST_DELAY_S = 2.0
 NARROWEST, WIDEST, WIDTH_PER_ROOT = 64, 128, 28  # a hidden layer grows with the root of the body's size
 

@@ -55,7 +55,7 @@ class SequentialSettings(Strict):
 class WorkingSettings(Strict):
     """Working memory."""
 
-    cells: int = Field(1, ge=0, le=16, description="Cells, each with its own gate.")
+    cells: int = Field(1, ge=0, le=16, description="Cells. Each can keep four things, in 24 numbers.")
 
 
 class SerialSettings(Strict):

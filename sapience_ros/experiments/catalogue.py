@@ -29,6 +29,7 @@ EXPERIMENTS: dict[str, Callable[[Plan], Result]] = {
     "bees": bees.run,
     "sequence": sequence.run,
     "working-memory": working_memory.run,
+    "cues": working_memory.cues,
     "habit": habit.run,
     "cerebellum": cerebellum.run,
     "curiosity": curiosity.run,

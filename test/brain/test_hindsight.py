@@ -10,7 +10,7 @@ from sapience_ros.brain.learning.gating import Event, Gating, Stripe
 from sapience_ros.brain.learning.history import emphasis
 from sapience_ros.brain.shapes import BodyShape, SensorShape
 from sapience_ros.brain.signals import Cells, Observation, Trend
-from sapience_ros.experiments.memory_tasks import OneTwoAx, Recall
+from sapience_ros.experiments.memory_tasks import Cues, OneTwoAx
 from sapience_ros.experiments.sequence import showing_only
 
 
@@ -48,7 +48,9 @@ def at_random(env, ticks):
 
 
 def kept(serial):
-    return [(stripe.depth, set(stripe.columns)) for stripe in Gating(serial.hindsight.gating).stripes().values()]
+    return [
+        (stripe.depth, set(stripe.columns)) for stripe in Gating(serial.hindsight.gating).stripes().values()
+    ]
 
 
 def test_it_finds_the_digits_of_1_2_ax():
@@ -60,7 +62,7 @@ def test_it_finds_a_symbol_by_how_long_ago_it_was():
 
 
 def test_it_finds_two_cues_and_the_choice_whose_reward_comes_later():
-    columns = [each for _, each in kept(at_random(Recall(2, 6, 2, 3), 3000))]
+    columns = [each for _, each in kept(at_random(Cues(2, 6, 2, 3), 3000))]
     first, second, choice = {5, 6}, {8, 9}, {11, 12}
     assert [any(each >= wanted for each in columns) for wanted in (first, second, choice)] == [True] * 3
 
@@ -98,7 +100,9 @@ def test_the_rule_follows_its_inputs_into_another_body():
     }
 
 
-@pytest.mark.parametrize(("shown", "heeded"), [((0, 1, 2), [False] * 5), ((0, 1), [True, True, False, False])])
+@pytest.mark.parametrize(
+    ("shown", "heeded"), [((0, 1, 2), [False] * 5), ((0, 1), [True, True, False, False])]
+)
 def test_history_is_heeded_only_for_speeds_that_are_hidden(shown, heeded):
     replay = at_random(showing_only(gymnasium.make("Pendulum-v1"), shown, useless=2), 1000).learner.replay
     steps = replay.steps()

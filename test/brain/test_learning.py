@@ -200,7 +200,10 @@ def test_a_reward_is_silent_if_it_tells_only_of_effort():
 @pytest.mark.parametrize("white", [1, 255])
 def test_a_colour_image_gives_each_colour_s_size_and_place(white):
     pixels = np.full((16, 16, 3), 0.4 * white, np.float32)
-    pixels[:4, 12:], pixels[10:14, 1:3] = np.multiply([0.9, 0.1, 0.1], white), np.multiply([0.4, 0.4, 0], white)
+    pixels[:4, 12:], pixels[10:14, 1:3] = (
+        np.multiply([0.9, 0.1, 0.1], white),
+        np.multiply([0.4, 0.4, 0], white),
+    )
     featurise = StateSpace([SensorShape(kind="image", shape=pixels.shape)], 0, 1).featurise
     red, *others, yellow = featurise(pixels.ravel())[-24:].reshape(6, 4)
     assert red[1:] == pytest.approx([0.75, -0.75, 1], abs=0.02)

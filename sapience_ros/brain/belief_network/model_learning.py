@@ -91,9 +91,14 @@ class ModelLearner(Stateful):
         if len(steps) < FEWEST_STEPS:
             return
         paid = self.replay.steps(since=self.rewards_from) if self.rewards_from else steps
-        if self.replay.recollect() or refit_due(self.updates) or len(paid) < min(len(steps), 10 * FEWEST_STEPS):
+        if (
+            self.replay.recollect()
+            or refit_due(self.updates)
+            or len(paid) < min(len(steps), 10 * FEWEST_STEPS)
+        ):
             self._fit_scales(steps, paid)
         self.updates += 1
+        self.replay.appraise(self.model, self.updates)
         random = self.anatomy.random("world_model", self.updates)
         rows = np.concatenate([self._draw(steps, random) for _ in self.model.members])
         self._update_dynamics(rows, self._rate(DYNAMICS_SETTLING))

@@ -111,7 +111,9 @@ class Transplant:
         """Renumber the columns in working memory's rule. What read a dropped input or motor is cleared."""
         was, now = old.serial.hindsight, new.serial.hindsight
         now.gating[:], now.reasons[:], gating = was.gating, was.reasons, Gating(now.gating)
-        places = {origin: at for at, origin in enumerate(_joined(_same(1), self.features, self.levels).tolist())}
+        places = {
+            origin: at for at, origin in enumerate(_joined(_same(1), self.features, self.levels).tolist())
+        }
         for columns in (gating.columns, gating.bands[..., 0], now.reasons[:, 0]):
             columns[...] = np.reshape([places.get(int(each), NEW) for each in columns.flat], columns.shape)
         gating.owners[gating.columns == NEW] = 0

@@ -1,15 +1,13 @@
 """Where each colour is in an image, and how much of it there is.
 
 A pixel belongs to one primary and one secondary colour, by the gaps between its sorted channels. Its weight is
-the fourth power of that gap over its brightness, so shade matters little, and the purest pixels count most.
+the fourth power of that gap over its brightness, less a little, so shade matters little, and the purest pixels count most.
 This is a spatial softmax (Levine and others, 2016) over six fixed maps.
 """
 
 from __future__ import annotations
 
 import math
-
-import numpy as np
 
 from sapience_ros.brain.jit import kernel
 from sapience_ros.brain.signals import Floats

@@ -24,14 +24,18 @@ def _standard(rows: Floats) -> Floats:
 def _carried_on(changes: Floats) -> Floats:
     """Return the variance of each coming change, in the right half, that goes on from the last, in the left."""
     last, coming = np.hsplit(changes, 2)
-    return np.asarray(np.square((last * coming).mean(axis=0).clip(0)) / (np.square(last).mean(axis=0) + RIDGE))
+    return np.asarray(
+        np.square((last * coming).mean(axis=0).clip(0)) / (np.square(last).mean(axis=0) + RIDGE)
+    )
 
 
 def emphasis(space: StateSpace, states: Floats, arrivals: Floats) -> Floats:
     """Return the emphasis for each column of the state, from the states before and after some steps."""
     present = _standard(np.hstack([states[:, : space.features], arrivals[:, space.action]]))
     count, random = min(PRODUCTS, len(states) // ROWS_PER_PRODUCT), np.random.default_rng(0)
-    one, other = present @ random.standard_normal((2, present.shape[1], count), np.float32) / present.shape[1] ** 0.5
+    one, other = (
+        present @ random.standard_normal((2, present.shape[1], count), np.float32) / present.shape[1] ** 0.5
+    )
     known = np.hstack([present, one * other, np.ones((len(states), 1), np.float32)])
     changes = _standard(np.hstack([states[:, space.change], arrivals[:, space.change]]))
     ridge = np.float32(RIDGE * len(known)) * np.eye(known.shape[1], dtype=np.float32)

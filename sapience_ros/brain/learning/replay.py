@@ -11,13 +11,14 @@ from numpy.typing import NDArray
 
 from sapience_ros.brain.jit import Longs
 from sapience_ros.brain.learning.gating import AGE, Gating, contents, happens, held_at
+from sapience_ros.brain.learning.model import WorldModel
 from sapience_ros.brain.learning.states import StateSpace
 from sapience_ros.brain.signals import Floats, Observation, Source
 from sapience_ros.brain.state import Stateful
 
 BREAKS, CONTINUES, TERMINATES = 0, 1, 2
 FITTED_ROWS = 1000
-CONTENDERS = 16
+CONTENDERS, APPRAISED = 16, 64
 RECENT_ROWS, SHORTEST_SHARE = 2000, 1 / 3
 
 # From the keys that some steps start and end at: their rewards, NaN if unknown, and whether they terminate.
@@ -42,13 +43,28 @@ class Diary(NamedTuple):
 class Replay(Stateful):
     """Row i is a state, what was done in it, and how that led to the next row."""
 
-    saved = ("states", "actions", "rewards", "links", "taught", "ages", "lasts", "keys", "gatings", "stored")
+    saved = (
+        "states",
+        "actions",
+        "rewards",
+        "promises",
+        "links",
+        "taught",
+        "ages",
+        "lasts",
+        "keys",
+        "gatings",
+        "stored",
+    )
 
     def __init__(self, capacity: int, space: StateSpace) -> None:
         self.space = space
         self.states = np.zeros((capacity, space.width), np.float32)
         self.actions = np.zeros((capacity, space.action.stop - space.action.start), np.float32)
         self.rewards = np.zeros(capacity, np.float32)
+        self.promises = np.zeros(
+            capacity, np.float32
+        )  # what the world model says that reaching the state pays
         self.links = np.zeros(capacity, np.int8)
         self.taught = np.zeros(capacity, np.bool_)  # whether a person chose the action
         self.ages = np.zeros(capacity, np.float32)  # the ticks since the episode began
@@ -70,6 +86,7 @@ class Replay(Stateful):
         self.links[row], self.taught[row], self.states[row] = BREAKS, False, state
         self.lasts[row] = observation.ends_episode
         self.ages[row] = 0 if observation.gap or not self.stored else self.ages[row - 1] + 1
+        self.promises[row] = observation.reward
         self.keys[row] = key_of(observation)
         if action is not None and self.stored:
             self.actions[row - 1], self.rewards[row - 1] = action, observation.reward
@@ -88,7 +105,10 @@ class Replay(Stateful):
 
     def diary(self) -> Diary:
         """Return what is stored, in order."""
-        rows, features = np.arange(self.stored - self.filled, self.stored) % len(self.links), self.space.features
+        rows, features = (
+            np.arange(self.stored - self.filled, self.stored) % len(self.links),
+            self.space.features,
+        )
         steps = np.empty((len(rows), 1 + features + self.actions.shape[1]), np.float32)
         steps[:, AGE], steps[:, 1 : 1 + features] = self.ages[rows], self.states[rows, :features]
         steps[:, 1 + features :], links = self.actions[rows], self.links[rows]
@@ -107,13 +127,23 @@ class Replay(Stateful):
         self.states[rows, self.space.action.stop :] = cells
         return True
 
+    def appraise(self, model: WorldModel, turn: int) -> None:
+        """Work out the promises of the newest rows, and of the others whose turn it is.
+
+        The rewards themselves would not do. Where they are partly luck, the lucky steps would be picked.
+        """
+        newest = self.stored - 1 - np.arange(min(APPRAISED // 8, self.filled))
+        rows = np.append(newest % len(self.links), (turn * APPRAISED + np.arange(APPRAISED)) % self.filled)
+        outcomes = model.judge(self.states[rows])
+        self.promises[rows] = outcomes.rewards - outcomes.bonuses
+
     def promising(self, steps: Longs, count: int, random: np.random.Generator) -> Longs:
         """Return some steps, each from the best-paying state of a few.
 
         A clumsy robot is seldom where it wants to be, and would otherwise never learn to stay there.
         """
         drawn = steps[random.integers(len(steps), size=(count, CONTENDERS))]
-        return np.asarray(drawn[np.arange(count), self.rewards[drawn - 1].argmax(axis=1)])
+        return np.asarray(drawn[np.arange(count), self.promises[drawn].argmax(axis=1)])
 
     def horizon(self, longest: float) -> float:
         """Return the ticks that are worth looking ahead: a recent episode's length, within bounds.

@@ -33,7 +33,9 @@ class StateSpace:
 
     def state(self, observation: Observation, cells: Cells, trend: Trend) -> Floats:
         """Return one tick's state."""
-        return np.concatenate([self.featurise(observation.sensors), trend.change, trend.action, cells.contents])
+        return np.concatenate(
+            [self.featurise(observation.sensors), trend.change, trend.action, cells.contents]
+        )
 
     def advance(self, states: Floats, changes: Floats, actions: Floats) -> Floats:
         """Return the states that follow, given how some actions changed the features."""

@@ -13,11 +13,11 @@ from sapience_ros.brain.learning.standardiser import Standardiser
 from sapience_ros.brain.signals import Floats, Gate, Lessons
 from sapience_ros.brain.state import Stateful
 
-KEPT_TICKS, BATCH, MISS_LIMIT = 1000, 32, 0.3
-RATE, SPARSITY = 5e-3, 0.02
+KEPT_TICKS, BATCH, MISS_LIMIT = 1000, 64, 0.15
+RATE, SPARSITY = 1e-2, 0.1
 # The newest ticks wait, so that the habit is judged on a stretch of life that it has not been fitted to.
 HELD_OUT = 100
-AVERAGED_SHARE, AVERAGED_UPDATES = 0.02, 30
+AVERAGED_SHARE, AVERAGED_UPDATES = 0.02, 20
 FEWEST_KEPT = 4  # in a batch
 
 
@@ -48,7 +48,7 @@ class Habit(Stateful):
 
     def update(self, lessons: Lessons) -> None:
         """Descend a Huber loss on a batch: the teacher's lessons if it gives any, and some kept ticks."""
-        if (kept := min(self.kept, KEPT_TICKS)) < BATCH + HELD_OUT:
+        if (kept := min(self.kept, KEPT_TICKS)) < BATCH // 2 + HELD_OUT:
             return
         trainee, given = self.trainee, len(lessons.states) * bool(lessons.given)
         if refit_due(trainee.steps):

@@ -45,7 +45,18 @@ class Lesson(NamedTuple):
 class ActorCritic(Stateful):
     """The decision maker's networks, its replay and its copy of the world model."""
 
-    saved = ("replay", "model", "courier", "emphasis", "scale", "payoffs", "actor", "critic", "frontier", "updates")
+    saved = (
+        "replay",
+        "model",
+        "courier",
+        "emphasis",
+        "scale",
+        "payoffs",
+        "actor",
+        "critic",
+        "frontier",
+        "updates",
+    )
 
     def __init__(self, anatomy: Anatomy) -> None:
         self.anatomy, space, code = anatomy, anatomy.states, anatomy.actions
@@ -86,6 +97,8 @@ class ActorCritic(Stateful):
         random = self.anatomy.random("actor_critic", self.updates)
         if not self.critic.scale:
             self.critic.offset = float(self.payoffs.mean[0]) / (1 - self.discount)
+        if self.courier.delivered.all():
+            replay.appraise(self.model, self.updates)
         starts, rows = drawn = steps[random.integers(len(steps), size=(2, BATCH))]
         drawn[:, -PROMISING:] = replay.promising(steps, 2 * PROMISING, random).reshape(2, -1)
         weights = np.ones(BATCH, np.float32)

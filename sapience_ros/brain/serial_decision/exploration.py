@@ -20,9 +20,9 @@ NOISE_S = 0.2  # how long the noise on a continuous level lasts
 # As far as it cannot try options in imagination, it has whims. One is followed with odds exp(-regret / doubt),
 # where the doubt is this share of how surprising outcomes are in that place (after Tokic, 2010), or of how much
 # less it expects now than it usually does there. A choice that always fails would never surprise it.
-DOUBT, IRRESISTIBLE = 0.5, 1e4
+DOUBT, SHORTFALL, IRRESISTIBLE = 0.5, 4.0, 1e4
+LEAST_WHIMS = 0.5  # of the ticks, unless the reward is silent and held commands explore better
 PLACE_STEPS, USUAL_STEPS = 10, 200
-SMOOTH=1.0
 
 
 class Exploration(Stateful):
@@ -50,10 +50,14 @@ class Exploration(Stateful):
 
     def merits(self, place: int, value: float, advantages: Floats) -> Floats:
         """Return the advantages of a state's options, in doubts."""
-        doubt = max(self.surprises[place], self.usual_surprise, self.values[place] - value, 1e-30)
+        doubt = max(
+            self.surprises[place], self.usual_surprise, SHORTFALL * (self.values[place] - value), 1e-30
+        )
         return advantages / np.float32(DOUBT * doubt)
 
-    def explore(self, outputs: Floats, merits: Floats, experience: int, silence: float) -> tuple[Floats, bool]:
+    def explore(
+        self, outputs: Floats, merits: Floats, experience: int, silence: float, model_error: float
+    ) -> tuple[Floats, bool]:
         """Return levels for the actor's outputs, and whether the habit should stand aside next."""
         self.draws += 1
         random = self.anatomy.random("exploration", self.draws)
@@ -75,7 +79,7 @@ class Exploration(Stateful):
         self.noise[:] = self.actor.noise(1, random)[0]
         kept = math.exp(-1 / self.anatomy.ticks(NOISE_S))
         self.noise[:count] = kept * now[:count] + math.sqrt(1 - kept**2) * self.noise[:count]
-        if random.random() >= self.anatomy.smooth_share*SMOOTH:
+        if random.random() < max(1 - self.anatomy.smooth_share, model_error, LEAST_WHIMS * (1 - silence)):
             self._add_whims(now, merits / youth(experience), random)
         noises = np.float32(strength) * np.stack([now, self.noise, np.zeros_like(now)])
         action, coming, best = self.actor.actions(np.tile(outputs, (3, 1)), noises)

@@ -94,7 +94,7 @@ class Hindsight(Stateful):
     def _consider(self, question: Question, known: Stripes, found: list[Stripe]) -> None:
         """Take up some stripes if they help clearly: as a revision of a known one if that does as well."""
         if len(among := _fresh(question, found)) < FEWEST_TIMES:
-            return
+            return None
         # The past of a few columns must do better than their present, picked out in the same way.
         present = Stripe((ALWAYS,), -1, tuple({column for stripe in found for column in stripe.columns}))
         idle = [question.shown(stripe) for stripe in found]
@@ -105,19 +105,21 @@ class Hindsight(Stateful):
 
         share, sureness = explains([*known.values(), *found])
         if share < REVISION_SHARE:
-            return
+            return None
         if found[1:] and explains([*known.values(), found[0]])[0] > share - SHARE:
             return self._consider(question, known, found[:1])
         for place, stripe in self._revisions(question, known, found):
             own_share, own_sureness = explains((known | {place: stripe}).values())
             if own_share > max(share - LEEWAY, REVISION_SHARE) and own_sureness > REVISION_SURE:
                 Gating(self.gating).put(place, stripe)
-                return
+                return None
         if share > SHARE and sureness > SURE:
             for stripe in found:
                 self._add(stripe, question)
 
-    def _revisions(self, question: Question, known: Stripes, found: list[Stripe]) -> Iterator[tuple[int, Stripe]]:
+    def _revisions(
+        self, question: Question, known: Stripes, found: list[Stripe]
+    ) -> Iterator[tuple[int, Stripe]]:
         """Yield the ways to fit one stripe into a known one that spare the question which that was kept for."""
         for place, old in known.items() if len(found) == 1 else ():
             column, low, high, later = self.reasons[place].tolist()

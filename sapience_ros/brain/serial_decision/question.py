@@ -48,7 +48,9 @@ def events_in(diary: Diary) -> list[Event]:
     sample = np.nan_to_num(diary.steps[spread_out(np.arange(len(diary.steps))), diary.features])
     usual = np.sort(sample.T)[:, len(sample) // 2]
     reach = UNUSUAL * np.sort(np.abs(sample - usual).T)[:, len(sample) // 4] + 1e-6 * (1 + np.abs(usual))
-    edges = np.stack([np.full_like(usual, -LARGEST), usual - reach, usual + reach, np.full_like(usual, LARGEST)])
+    edges = np.stack(
+        [np.full_like(usual, -LARGEST), usual - reach, usual + reach, np.full_like(usual, LARGEST)]
+    )
     shares = ((edges[:-1, None] < sample) & (sample < edges[1:, None])).mean(axis=1)
     return [
         Event(diary.features.start + feature, *edges[band : band + 2, feature].tolist())
@@ -163,7 +165,9 @@ class Question:
         """Return the steps that are held, and last how recent they are: a cue that never varies shows by that."""
         ages = np.where(held == NOTHING, LATER_STEPS**2, (self.times - held.T).T)
         recency = np.log(ages, dtype=np.float32)[..., None]
-        return standardised(np.concatenate([contents(held, self.columns, self.diary.steps), recency], axis=-1))
+        return standardised(
+            np.concatenate([contents(held, self.columns, self.diary.steps), recency], axis=-1)
+        )
 
     def _weights(self, misses: Floats, partner: Floats) -> Floats:
         """Return the misses times each action and each of a partner's columns."""
@@ -171,4 +175,8 @@ class Question:
         partner = standardised(partner)
         varied = np.flatnonzero(partner.any(axis=0))[: 2 * PARTNER_COLUMNS]
         partner = partner[:, varied] if len(varied) else np.ones((len(misses), 1))
-        return (misses[:, None, None] * factors[..., None] * partner[:, None]).reshape(len(misses), -1).astype(np.float32)
+        return (
+            (misses[:, None, None] * factors[..., None] * partner[:, None])
+            .reshape(len(misses), -1)
+            .astype(np.float32)
+        )

@@ -89,7 +89,7 @@ class SerialDecision(Region):
                 advantages = learner.critic.advantages(states[-1:], best[-1:])[0]
                 merits = self.exploration.merits(root, self.value, advantages)
                 self.chosen[:], strays = self.exploration.explore(
-                    outputs[-1], merits, learner.replay.stored, learner.model.silence
+                    outputs[-1], merits, learner.replay.stored, learner.model.silence, foresight.model_error
                 )
         return Choice(
             self.sizes,

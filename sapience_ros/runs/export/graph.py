@@ -33,7 +33,7 @@ class HabitGraph:
         assert isinstance(region, ParallelDecision)
         if not region.habit.trainee.steps:
             raise SapienceError("this brain has no habit yet; train it for longer")
-        if brain.anatomy.settings.profile == "paper" and brain.sizes.cells or memory.gating.any():
+        if (brain.anatomy.settings.profile == "paper" and brain.sizes.cells) or memory.gating.any():
             raise SapienceError("this habit uses working memory, which cannot be exported")
         self.anatomy, self.belief, self.region = brain.anatomy, belief, region
         self.nodes: list[onnx.NodeProto] = []
