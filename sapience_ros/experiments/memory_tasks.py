@@ -52,7 +52,7 @@ class TMaze(gymnasium.Env[Any, Any]):
 
 
 class Cues(gymnasium.Env[Any, Any]):
-    """Cues, then a stretch of distractors, then a question: which was the first cue, or the second?
+    """Cues, then a stretch of distractors, and then a question that asks for the first cue or the second.
 
     Each thing to keep has cues of its own. The reward for the answer comes after `wait` more distractors.
     """
@@ -66,7 +66,7 @@ class Cues(gymnasium.Env[Any, Any]):
 
     @classmethod
     def drawn(cls, seed: int) -> Cues:
-        """Return one of the family: 2 to 6 cues, 5 to 50 distractors, 1 or 2 things, a wait of 0 or up to 10."""
+        """Return one with 2 to 6 cues, 5 to 50 distractors, 1 or 2 things, and no wait or one of up to 10."""
         random = np.random.default_rng(seed)
         cues, stretch, things, wait = random.integers((2, 5, 1, 1), (7, 51, 3, 11)).tolist()
         return cls(cues, stretch, things, wait * int(random.integers(2)))

@@ -1,8 +1,8 @@
 """Where each colour is in an image, and how much of it there is.
 
-A pixel belongs to one primary and one secondary colour, by the gaps between its sorted channels. Its weight is
-the fourth power of that gap over its brightness, less a little, so shade matters little, and the purest pixels count most.
-This is a spatial softmax (Levine and others, 2016) over six fixed maps.
+A pixel belongs to one primary and one secondary colour, by the gaps between its sorted channels. Its weight
+rises with the fourth power of that gap over its brightness, so shade matters little, and the purest pixels
+count most. This is a spatial softmax (Levine and others, 2016) over six fixed maps.
 """
 
 from __future__ import annotations
@@ -24,7 +24,7 @@ def find_colours(pixels: Floats, spots: Floats) -> None:
     """Write each colour's spot, from rows of columns of red, green and blue."""
     height, width, total = pixels.shape[0], pixels.shape[1], 0.0
     for value in pixels.flat:
-        total += abs(value)
+        total += abs(float(value))
     dim = DIM * total / pixels.size + 1e-30
     spots[:] = 0
     for row in range(height):

@@ -87,7 +87,7 @@ def happens(events: Sequence[Event], steps: Floats) -> Longs:
 
 
 def held_at(times: Longs, fired: Longs, depth: int, steps: Floats) -> Longs:
-    """Return the step that is shown at some times, or `NOTHING`, by a gate that opened at the `fired` ones."""
+    """Return the step shown at some times, or `NOTHING`, by a gate that opened at the `fired` ones."""
     held = np.append(NOTHING, fired)[(np.searchsorted(fired, times) - depth).clip(0)]
     return np.where(held >= times - steps[times, AGE], held, NOTHING)
 

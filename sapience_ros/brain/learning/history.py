@@ -22,7 +22,7 @@ def _standard(rows: Floats) -> Floats:
 
 
 def _carried_on(changes: Floats) -> Floats:
-    """Return the variance of each coming change, in the right half, that goes on from the last, in the left."""
+    """Return the variance of each coming change (the right half) that goes on from the last (the left)."""
     last, coming = np.hsplit(changes, 2)
     return np.asarray(
         np.square((last * coming).mean(axis=0).clip(0)) / (np.square(last).mean(axis=0) + RIDGE)

@@ -30,7 +30,7 @@ def key_of(observation: Observation) -> int:
     return observation.tick % 2**31 << 32 | zlib.crc32(observation.sensors.tobytes())
 
 
-class Diary(NamedTuple):
+class Past(NamedTuple):
     """The stored steps as working memory sees them, oldest first."""
 
     rows: Longs
@@ -103,7 +103,7 @@ class Replay(Stateful):
         older, newer = self.links[first : first + count], self.links[: max(first + count - capacity, 0)]
         return np.concatenate([first + np.flatnonzero(older != BREAKS), np.flatnonzero(newer != BREAKS)])
 
-    def diary(self) -> Diary:
+    def past(self) -> Past:
         """Return what is stored, in order."""
         rows, features = (
             np.arange(self.stored - self.filled, self.stored) % len(self.links),
@@ -112,14 +112,14 @@ class Replay(Stateful):
         steps = np.empty((len(rows), 1 + features + self.actions.shape[1]), np.float32)
         steps[:, AGE], steps[:, 1 : 1 + features] = self.ages[rows], self.states[rows, :features]
         steps[:, 1 + features :], links = self.actions[rows], self.links[rows]
-        return Diary(rows, steps, slice(1, 1 + features), self.rewards[rows] * (links != BREAKS), links)
+        return Past(rows, steps, slice(1, 1 + features), self.rewards[rows] * (links != BREAKS), links)
 
     def recollect(self) -> bool:
-        """Fill the stored states' cells by working memory's rule, if that has changed. Return whether it had."""
+        """Fill the stored cells anew if working memory's rule has changed, and return whether it had."""
         if np.array_equal(*self.gatings):
             return False
         self.gatings[1] = self.gating
-        gating, (rows, steps, *_) = Gating(self.gatings[1]), self.diary()
+        gating, (rows, steps, *_) = Gating(self.gatings[1]), self.past()
         cells = np.zeros((len(rows), len(gating.owners)), np.float32)
         for place, (events, depth, columns) in gating.stripes().items():
             held = held_at(np.arange(len(rows)), happens(events, steps), depth, steps)

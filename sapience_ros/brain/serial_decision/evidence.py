@@ -22,7 +22,7 @@ def standardised(values: Floats) -> Floats:
     """Return each column in spreads from its mean. One that does not vary is 0."""
     offsets = values - values[0]
     offsets -= offsets.mean(axis=0)
-    spreads = np.sqrt(np.square(offsets).mean(axis=0))
+    spreads = np.sqrt(np.square(offsets, dtype=np.float64).mean(axis=0)).astype(np.float32)
     return np.asarray((offsets / np.where(spreads > 0, spreads, 1)).clip(-LIMIT, LIMIT))
 
 

@@ -17,9 +17,9 @@ BABBLING_TICKS = 200
 RELAPSES_HZ = 1.5  # how often it babbles again for a span, under a reward that says nothing
 SHORTEST_HOLD_S, LONGEST_HOLD_S = 0.1, 1.0
 NOISE_S = 0.2  # how long the noise on a continuous level lasts
-# As far as it cannot try options in imagination, it has whims. One is followed with odds exp(-regret / doubt),
-# where the doubt is this share of how surprising outcomes are in that place (after Tokic, 2010), or of how much
-# less it expects now than it usually does there. A choice that always fails would never surprise it.
+# As far as it cannot try options in imagination, it has whims. It follows one with odds exp(-regret / doubt).
+# The doubt is by how surprising outcomes are in that place (after Tokic, 2010), or by how much less it
+# expects now than it usually does there: a choice that always fails would never surprise it.
 DOUBT, SHORTFALL, IRRESISTIBLE = 0.5, 4.0, 1e4
 LEAST_WHIMS = 0.5  # of the ticks, unless the reward is silent and held commands explore better
 PLACE_STEPS, USUAL_STEPS = 10, 200
@@ -43,7 +43,7 @@ class Exploration(Stateful):
         self.usual_surprise = 0.0
 
     def note(self, place: int, value: float, dopamine: float) -> None:
-        """Remember what a step from one of the root's kernels was expected to earn, and how surprising it was."""
+        """Remember the value of a step from one of the root's kernels, and how surprising it was."""
         self.values[place] += (value - self.values[place]) / PLACE_STEPS
         self.surprises[place] += (abs(dopamine) - self.surprises[place]) / PLACE_STEPS
         self.usual_surprise += (abs(dopamine) - self.usual_surprise) / USUAL_STEPS

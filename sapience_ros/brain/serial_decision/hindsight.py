@@ -13,7 +13,7 @@ import numpy as np
 from sapience_ros.brain.anatomy import Anatomy
 from sapience_ros.brain.jit import Longs
 from sapience_ros.brain.learning.gating import MOST_EVENTS, NOTHING, Event, Gating, Stripe, happens
-from sapience_ros.brain.learning.replay import Diary, Replay
+from sapience_ros.brain.learning.replay import Past, Replay
 from sapience_ros.brain.serial_decision.evidence import improvement
 from sapience_ros.brain.serial_decision.question import ALWAYS, FEWEST_TIMES, OPENINGS, Question, events_in
 from sapience_ros.brain.signals import Floats
@@ -33,18 +33,18 @@ Stripes = dict[int, Stripe]
 
 
 def _fresh(question: Question, stripes: list[Stripe]) -> Longs:
-    """Return one of the times for each step that some stripes hold, lest they explain by naming the episode."""
+    """Return one time for each step that some stripes hold, lest they explain by naming the episode."""
     held = np.stack([question.held(stripe) for stripe in stripes])
     return np.flatnonzero(((held == NOTHING) | (np.diff(held, append=NOTHING) != 0)).all(axis=0))
 
 
 def _joined(old: Stripe, new: Stripe) -> Stripe:
-    events, columns = (tuple(dict.fromkeys((*a, *b))) for a, b in zip(old[::2], new[::2], strict=True))
-    return Stripe(events[:MOST_EVENTS], old.depth, columns)
+    events, columns = dict.fromkeys(old.events + new.events), dict.fromkeys(old.columns + new.columns)
+    return Stripe(tuple(events)[:MOST_EVENTS], old.depth, tuple(columns))
 
 
-def _keeps_choice(stripe: Stripe, diary: Diary) -> bool:
-    return max(stripe.columns) >= diary.features.stop
+def _keeps_choice(stripe: Stripe, past: Past) -> bool:
+    return bool(max(stripe.columns) >= past.features.stop)
 
 
 def _idle(question: Question, known: Stripes, place: int) -> bool:
@@ -70,11 +70,11 @@ class Hindsight(Stateful):
         pause = PAUSE + int(PAUSE_PER_FEATURE * self.anatomy.sizes.features)
         if self.turns % pause or not len(self.gating) or replay.filled < FEWEST_TIMES:
             return
-        random, diary = self.anatomy.random("hindsight", self.turns), replay.diary()
-        events = [*OPENINGS, *events_in(diary)]
+        random, past = self.anatomy.random("hindsight", self.turns), replay.past()
+        events = [*OPENINGS, *events_in(past)]
         moments, (rounds, later) = [ALWAYS, *events], divmod(self.turns // pause, 2)
         for turn in range(rounds, rounds + min(len(moments), TRIED_EVENTS)):
-            if (question := Question(diary, moments[turn % len(moments)], later=bool(later))).open:
+            if (question := Question(past, moments[turn % len(moments)], later=bool(later))).open:
                 self._ask(question, [events[at] for at in random.permutation(len(events))[:TRIED_EVENTS]])
                 break
 
@@ -94,7 +94,7 @@ class Hindsight(Stateful):
     def _consider(self, question: Question, known: Stripes, found: list[Stripe]) -> None:
         """Take up some stripes if they help clearly: as a revision of a known one if that does as well."""
         if len(among := _fresh(question, found)) < FEWEST_TIMES:
-            return None
+            return
         # The past of a few columns must do better than their present, picked out in the same way.
         present = Stripe((ALWAYS,), -1, tuple({column for stripe in found for column in stripe.columns}))
         idle = [question.shown(stripe) for stripe in found]
@@ -105,14 +105,15 @@ class Hindsight(Stateful):
 
         share, sureness = explains([*known.values(), *found])
         if share < REVISION_SHARE:
-            return None
+            return
         if found[1:] and explains([*known.values(), found[0]])[0] > share - SHARE:
-            return self._consider(question, known, found[:1])
+            self._consider(question, known, found[:1])
+            return
         for place, stripe in self._revisions(question, known, found):
             own_share, own_sureness = explains((known | {place: stripe}).values())
             if own_share > max(share - LEEWAY, REVISION_SHARE) and own_sureness > REVISION_SURE:
                 Gating(self.gating).put(place, stripe)
-                return None
+                return
         if share > SHARE and sureness > SURE:
             for stripe in found:
                 self._add(stripe, question)
@@ -120,11 +121,11 @@ class Hindsight(Stateful):
     def _revisions(
         self, question: Question, known: Stripes, found: list[Stripe]
     ) -> Iterator[tuple[int, Stripe]]:
-        """Yield the ways to fit one stripe into a known one that spare the question which that was kept for."""
+        """Yield the ways to fit one stripe into a known one that spare what that was kept for."""
         for place, old in known.items() if len(found) == 1 else ():
             column, low, high, later = self.reasons[place].tolist()
-            reason = Question(question.diary, Event(int(column), low, high), later=bool(later))
-            if _keeps_choice(old, question.diary):
+            reason = Question(question.past, Event(int(column), low, high), later=bool(later))
+            if _keeps_choice(old, question.past):
                 continue
             if np.array_equal(reason.times, question.times) or (
                 len(known) == len(self.reasons) and reason.open and _idle(reason, known, place)
@@ -135,12 +136,12 @@ class Hindsight(Stateful):
                 yield place, joined
 
     def _keep_choice(self, question: Question, misses: Floats) -> None:
-        """Keep the action at a moment where it settles a later reward, so that the critic can carry that back."""
-        known, diary = Gating(self.gating).stripes(), question.diary
-        actions = tuple(range(diary.features.stop, diary.steps.shape[1]))
+        """Keep an action that settles a later reward, so that the critic can carry the reward back."""
+        known, past = Gating(self.gating).stripes(), question.past
+        actions = tuple(range(past.features.stop, past.steps.shape[1]))
         choice = Stripe((question.event,), 0, (*actions, question.event.column))
-        kept = [place for place, stripe in known.items() if _keeps_choice(stripe, diary)]
-        if any(np.isin(question.times, happens(known[place].events, diary.steps)).all() for place in kept):
+        kept = [place for place, stripe in known.items() if _keeps_choice(stripe, past)]
+        if any(np.isin(question.times, happens(known[place].events, past.steps)).all() for place in kept):
             return
         share, sureness = improvement(question.misses([], ALL, question.groups(known.values())), misses)
         if share > CHOICE_SHARE and sureness > SURE:

@@ -1,4 +1,4 @@
-"""One question that hindsight puts to the replay: at this kind of moment, does the past explain the reward?"""
+"""A question for the replay: whether, at one kind of moment, the past explains the reward."""
 
 from __future__ import annotations
 
@@ -18,7 +18,8 @@ from sapience_ros.brain.learning.gating import (
     happens,
     held_at,
 )
-from sapience_ros.brain.learning.replay import CONTINUES, Diary, spread_out
+from sapience_ros.brain.learning.replay import CONTINUES, Past, spread_out
+from sapience_ros.brain.learning.standardiser import FLUKES
 from sapience_ros.brain.serial_decision.evidence import (
     NOTABLE,
     bearing,
@@ -40,12 +41,12 @@ TELLING = 3.0  # a feature that varies so many times more at the gate than elsew
 PROMISING, GROWTH, RECENCY = 3.0, 1.1, 0.85
 
 
-def events_in(diary: Diary) -> list[Event]:
+def events_in(past: Past) -> list[Event]:
     """Return the ways in which a feature stands out from its usual value, or keeps to it.
 
     A feature that moves smoothly has none.
     """
-    sample = np.nan_to_num(diary.steps[spread_out(np.arange(len(diary.steps))), diary.features])
+    sample = np.nan_to_num(past.steps[spread_out(np.arange(len(past.steps))), past.features])
     usual = np.sort(sample.T)[:, len(sample) // 2]
     reach = UNUSUAL * np.sort(np.abs(sample - usual).T)[:, len(sample) // 4] + 1e-6 * (1 + np.abs(usual))
     edges = np.stack(
@@ -53,37 +54,39 @@ def events_in(diary: Diary) -> list[Event]:
     )
     shares = ((edges[:-1, None] < sample) & (sample < edges[1:, None])).mean(axis=1)
     return [
-        Event(diary.features.start + feature, *edges[band : band + 2, feature].tolist())
+        Event(past.features.start + feature, *edges[band : band + 2, feature].tolist())
         for band, feature in np.argwhere((shares > 0) & (shares < COMMONEST)).tolist()
     ]
 
 
 def _score(bearings: Floats) -> Floats:
-    """A gate's recency, the last column, only shows the way to a better gate, so it counts for less."""
-    return np.maximum(together(bearings[..., :-1]), RECENCY * bearings[..., -1])
+    """Return each gate's score. Its recency, the last column, only leads to a better one, and counts less."""
+    return np.asarray(np.maximum(together(bearings[..., :-1]), RECENCY * bearings[..., -1]))
 
 
 def _fullness(held: Longs) -> Doubles:
-    """Return a factor for a gate's score. Of two that do about as well, the one that is seldom empty is right."""
+    """Return a factor for each score. Of two gates that do alike, the one that is seldom empty is right."""
     return np.asarray(0.5 ** (held == NOTHING).mean(axis=0))
 
 
 class Question:
     """The times of one event, and the reward that came at once or, if `later`, in the steps after that."""
 
-    def __init__(self, diary: Diary, event: Event, *, later: bool) -> None:
-        self.diary, self.event, self.later = diary, event, later
-        times = happens([event], diary.steps)
-        times = times[diary.links[times] == CONTINUES if later else diary.links[times] > 0]
+    def __init__(self, past: Past, event: Event, *, later: bool) -> None:
+        self.past, self.event, self.later = past, event, later
+        times = happens([event], past.steps)
+        times = times[past.links[times] == CONTINUES if later else past.links[times] > 0]
         times = times[np.diff(times // (APART * (1 + later)), append=-1) != 0]
         self.times = times[np.linspace(0, len(times) - 1, min(len(times), MOST_TIMES)).astype(np.int64)]
-        self.outcomes = diary.rewards[self.times]
+        self.outcomes = past.rewards[self.times]
         if later:
-            path = (self.times[:, None] + np.arange(LATER_STEPS + 1)).clip(max=len(diary.steps) - 1)
-            reached = np.logical_and.accumulate(diary.links[path[:, :-1]] == CONTINUES, axis=1)
+            path = (self.times[:, None] + np.arange(LATER_STEPS + 1)).clip(max=len(past.steps) - 1)
+            reached = np.logical_and.accumulate(past.links[path[:, :-1]] == CONTINUES, axis=1)
             discounts = LATER_DISCOUNT ** np.arange(LATER_STEPS, dtype=np.float32)
-            self.outcomes = (diary.rewards[path[:, 1:]] * reached) @ discounts
-        self.columns = tuple(range(diary.features.start, diary.features.stop))  # that a stripe may keep
+            self.outcomes = (past.rewards[path[:, 1:]] * reached) @ discounts
+        if len(self.times) >= FEWEST_TIMES:
+            self.outcomes = self.outcomes.clip(*np.sort(self.outcomes)[[FLUKES, -1 - FLUKES]])
+        self.columns = tuple(range(past.features.start, past.features.stop))  # that a stripe may keep
 
     @property
     def open(self) -> bool:
@@ -92,12 +95,12 @@ class Question:
 
     def held(self, stripe: Stripe) -> Longs:
         """Return the step that a stripe would show at each time."""
-        steps = self.diary.steps
+        steps = self.past.steps
         return held_at(self.times, happens(stripe.events, steps), stripe.depth, steps)
 
     def groups(self, stripes: Iterable[Stripe]) -> list[Floats]:
         """Return what is known at each time: the features, the step before, and what some stripes show."""
-        steps = self.diary.steps
+        steps = self.past.steps
         before = np.where(steps[self.times, AGE] > 0, self.times - 1, NOTHING)
         return [
             contents(self.times, self.columns, steps),
@@ -107,10 +110,10 @@ class Question:
 
     def shown(self, stripe: Stripe) -> Floats:
         """Return what a stripe would show at each time."""
-        return contents(self.held(stripe), stripe.columns, self.diary.steps)
+        return contents(self.held(stripe), stripe.columns, self.past.steps)
 
     def misses(self, groups: Sequence[Floats], among: Longs | slice, idle: Sequence[Floats] = ()) -> Floats:
-        """Return what some groups leave unexplained at some of the times. The `idle` cannot favour an action."""
+        """Return what some groups leave unexplained at some times. The `idle` cannot favour an action."""
         alike = ([likeness(group[among]) for group in each] for each in (groups, idle))
         return unexplained(standardised(self.outcomes[among]), likeness(self._actions[among]), *alike)
 
@@ -122,7 +125,7 @@ class Question:
     def best_stripe(
         self, misses: Floats, partners: Sequence[Floats], events: Sequence[Event], known: Sequence[Stripe]
     ) -> tuple[float, int, Stripe]:
-        """Return the score of the stripe that bears most on some misses, the partner that it needs, and itself.
+        """Return the score, the partner and the stripe that together bear most on some misses.
 
         A gate starts from one event or from a known stripe's, and takes on more for as long as that helps.
         """
@@ -140,8 +143,8 @@ class Question:
             scores = _score(bearing(weights[partner], self._candidates(wider)))
             # An event that comes only in the others' place, as one more cue does, can spoil nothing.
             apart = (held[now != NOTHING, : len(events)] == NOTHING).all(axis=0)
-            merits = scores * np.where(apart, _fullness(wider) / _fullness(now), 1 / GROWTH)
-            if merits[best := int(merits.argmax())] <= score * (1 + 1e-4):
+            gains = scores * np.where(apart, _fullness(wider) / _fullness(now), 1 / GROWTH)
+            if gains[best := int(gains.argmax())] <= score * (1 + 1e-4):
                 break
             score, stripe, now = float(scores[best]), Stripe((*stripe.events, events[best])), wider[:, best]
         scores = bearing(weights[partner], self._candidates(now))[:-1]
@@ -153,30 +156,24 @@ class Question:
 
     def _unusual(self, held: Longs) -> Floats:
         """Return how many times more each feature varies in some held steps than in all."""
-        steps = self.diary.steps
+        steps = self.past.steps
         shown, usual = (contents(at, self.columns, steps) for at in (held, spread_out(np.arange(len(steps)))))
-        return np.asarray(shown.var(axis=0) / np.maximum(usual.var(axis=0), 1e-30))
+        return np.asarray(shown.var(0, np.float64) / np.maximum(usual.var(0, np.float64), 1e-30))
 
     @property
     def _actions(self) -> Floats:
-        return self.diary.steps[self.times, self.diary.features.stop :]
+        return self.past.steps[self.times, self.past.features.stop :]
 
     def _candidates(self, held: Longs) -> Floats:
-        """Return the steps that are held, and last how recent they are: a cue that never varies shows by that."""
+        """Return the held steps, and last how recent they are: a cue that never varies shows by that."""
         ages = np.where(held == NOTHING, LATER_STEPS**2, (self.times - held.T).T)
         recency = np.log(ages, dtype=np.float32)[..., None]
-        return standardised(
-            np.concatenate([contents(held, self.columns, self.diary.steps), recency], axis=-1)
-        )
+        return standardised(np.concatenate([contents(held, self.columns, self.past.steps), recency], axis=-1))
 
     def _weights(self, misses: Floats, partner: Floats) -> Floats:
         """Return the misses times each action and each of a partner's columns."""
-        factors = standardised(self._actions)
         partner = standardised(partner)
         varied = np.flatnonzero(partner.any(axis=0))[: 2 * PARTNER_COLUMNS]
-        partner = partner[:, varied] if len(varied) else np.ones((len(misses), 1))
-        return (
-            (misses[:, None, None] * factors[..., None] * partner[:, None])
-            .reshape(len(misses), -1)
-            .astype(np.float32)
-        )
+        factors = partner[:, varied] if len(varied) else np.ones((len(misses), 1), np.float32)
+        weights = misses[:, None] * standardised(self._actions)
+        return (weights[..., None] * factors[:, None]).reshape(len(misses), -1)

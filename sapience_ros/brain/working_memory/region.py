@@ -45,7 +45,7 @@ class WorkingMemory(Region):
         return cells
 
     def _apply_choice(self, observation: Observation, belief: Belief, cells: Cells) -> None:
-        """A belief shows as its best kernel, one-hot."""
+        """Write, read or hide each cell. A belief shows as its best kernel, one-hot."""
         active = self.sizes.active
         sound = not (observation.gap or observation.stale or belief.stale or belief.blank)
         for cell, gate in enumerate(map(round, observation.gates.tolist())):
