@@ -6,7 +6,7 @@ import contextlib
 import math
 import socket
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -61,6 +61,8 @@ class SapienceNode(Node):
         self.anatomy = Anatomy(self.robot.shape(), self.robot.brain, self.options.seed)
         self.sizes = self.anatomy.sizes
         self.period_s = 1 / self.robot.rate_hz
+        # Deadlines are shares of this. In lockstep they are so far off that only a lost answer meets one.
+        self.allowed_s = self.options.lockstep_wait_s if self.options.lockstep else self.period_s
         default = default_folder(self.options.robot, simulated=False, namespace=self.get_namespace())
         self.folder = RunFolder(self.options.out or default, frozen=self.options.frozen)
         # Nodes that were started by hand are of one run if they share a folder.
@@ -248,13 +250,23 @@ class SapienceNode(Node):
     def matched(self) -> bool:
         """Whether every node that reads this one's signals has been found. Until then, they are lost."""
         running = {"senses", "reflex", *self.options.region_nodes()}
-        for topic, writer in self._writers.items():
-            expected = len(readers(topic) & running) + (
-                self.options.lockstep and topic in ("observation", "done")
-            )
-            if writer.get_subscription_count() < expected:
-                return False
-        return True
+        stepping = ("observation", "done") if self.options.lockstep else ()
+        return all(
+            self.reaches(writer, [*(readers(topic) & running), *["simulator"] * (topic in stepping)])
+            for topic, writer in self._writers.items()
+        )
+
+    def reaches(self, writer: Publisher, nodes: Collection[str]) -> bool:
+        """Whether a publisher has found some nodes of this graph.
+
+        Lockstep cannot spare a message, so there an outside listener must not pass for one of them. In real
+        time that costs a tick at most, and a node may go by another name.
+        """
+        if writer.get_subscription_count() < len(nodes):
+            return False
+        ends = self.get_subscriptions_info_by_topic(writer.topic_name) if self.options.lockstep else ()
+        found = {end.node_name for end in ends if end.node_namespace == self.get_namespace()}
+        return not self.options.lockstep or found.issuperset(nodes)
 
     def robot_topic(self, topic: str) -> str:
         """Return the full name of one of the robot file's topics."""

@@ -27,8 +27,8 @@ class Outlet:
         self._publisher = node.create_publisher(kind, topic, 1)
 
     def heard(self) -> bool:
-        """Return whether it has a listener."""
-        return bool(self._publisher.get_subscription_count())
+        """Return whether it has a listener, which in lockstep must be the simulator."""
+        return self.node.reaches(self._publisher, ["simulator"])
 
     def send(self, values: Doubles | None) -> None:
         """Send a command, stamped now on the node's clock if its type has a stamp.

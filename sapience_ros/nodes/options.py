@@ -31,6 +31,7 @@ class Options(Strict):
     frozen: bool = Field(False, description="Only act: learn nothing, and write nothing in the run's folder.")
     checkpoint: str = Field(NEWEST, description="The brain of a frozen run: newest, best, a pin or a tick.")
     lockstep: bool = Field(False, description="Tick as fast as the simulator goes, not in real time.")
+    lockstep_wait_s: float = Field(30.0, gt=0, description="How long a tick waits for a missing answer.")
     ticks: int = Field(0, ge=0, description="Stop after this many ticks; 0 for never.")
     attempts: int = Field(0, ge=0, description="Stop after this many attempts; 0 for never.")
     without: str = Field("", description="Regions that are not started, separated by commas.")

@@ -85,9 +85,9 @@ class ReflexNode(SapienceNode):
         return True
 
     def keep_house(self) -> None:
-        heard = all(self.port.heard()) or not self.options.lockstep
         ticking = time.monotonic() - self.began_s < 1
-        if not ticking and heard and self.claim.held and self.matched():
+        ready = not ticking and self.claim.held and self.matched()
+        if ready and (not self.options.lockstep or all(self.port.heard())):
             self.announce("ready", 0)
         if (ticking or self.arming.emergency) and self.arming.why != ENDING:
             self.explain(self.services_port.notices())
@@ -144,8 +144,8 @@ class ReflexNode(SapienceNode):
         self.header = header or Header(self.header.tick + 1, self.header.stamp_s + self.period_s)
         self.pending, self.began_s = observation, time.monotonic()
         self.inbox.begin(self.header.tick)
+        self._set_deadline(COMMAND_BY * self.allowed_s)
         if not self.options.lockstep:
-            self._set_deadline(COMMAND_BY * self.period_s)
             self._set_watchdog(silence_s(self.period_s))
         self._act()
 

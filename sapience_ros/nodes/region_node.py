@@ -102,9 +102,8 @@ class RegionNode(SapienceNode):
     def _run(self, *, overdue: bool = False) -> None:
         if self.header is None or not self.schedule.pending:
             return
-        # In lockstep only the next tick is a deadline.
-        timed, start_s = not self.options.lockstep, time.monotonic()
-        elapsed = math.inf if overdue else timed * (start_s - self.began_s) / self.period_s
+        start_s = time.monotonic()
+        elapsed = math.inf if overdue else (start_s - self.began_s) / self.allowed_s
         for outputs in self.schedule.run(elapsed):
             for topic, signal in outputs.items():
                 self.send(topic, signal, self.header._replace(flags=Flag.NONE))
@@ -115,8 +114,8 @@ class RegionNode(SapienceNode):
             late = self.schedule.missed > self.health.missed
             self._show(self.header)
             self._end_tick(self.header, practise=self.schedule.observation.teaches, late=late)
-        elif timed:
-            due_s = self.began_s + DEADLINES[self.schedule.pending[0]] * self.period_s
+        else:
+            due_s = self.began_s + DEADLINES[self.schedule.pending[0]] * self.allowed_s
             self._set_deadline(due_s - time.monotonic())
 
     def _show(self, header: Header) -> None:

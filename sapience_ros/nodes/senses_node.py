@@ -15,7 +15,7 @@ from sapience_ros.brain.errors import SapienceError
 from sapience_ros.brain.signals import Done, Executed
 from sapience_ros.nodes.arming import Follower, Tag
 from sapience_ros.nodes.attempt_port import AttemptPort
-from sapience_ros.nodes.base import SapienceNode
+from sapience_ros.nodes.base import HOUSEKEEPING_S, SapienceNode
 from sapience_ros.nodes.checkpointer import Checkpointer
 from sapience_ros.nodes.claim_port import ClaimPort
 from sapience_ros.nodes.clocks import Stamps, offset_problem
@@ -82,6 +82,7 @@ class SensesNode(SapienceNode):
         self._armed_tick = -math.inf  # the last tick that was
         self._streams = {sensor.heartbeat() for sensor in self.robot.sensors.values() if sensor.timeout_s}
         self._fresh: set[str] = set()
+        self._waited_s = 0.0  # in lockstep, since the last tick
         self._set_watchdog = self.alarm(self._on_reflex_silent)
 
         self.write("observation")
@@ -116,6 +117,11 @@ class SensesNode(SapienceNode):
             self.explain({"teleop": self.teleop.problem})
         if not self.started and not self.ended:
             self._start_if_ready()
+        elif self.options.lockstep and not self.ended:
+            self._waited_s += HOUSEKEEPING_S
+            if self._waited_s > 2 * self.allowed_s:  # by now reflex and the simulator have given up too
+                self.warn("going on without an answer from reflex or the simulator")
+                self._step()
         if self.settled() and not self.options.lockstep:
             self.explain(self.senses.notices(self._now_s()))
 
@@ -226,8 +232,11 @@ class SensesNode(SapienceNode):
     def _step_if_ready(self) -> None:
         answered = self.options.lockstep and self.started and self.executed.tick == self.tick - 1
         if answered and len(self._fresh) == len(self.robot.subscriptions()):
-            self._fresh.clear()
-            self._on_timer()
+            self._step()
+
+    def _step(self) -> None:
+        self._fresh, self._waited_s = set(), 0.0
+        self._on_timer()
 
     def _on_timer(self) -> None:
         if not self.ended:

@@ -15,7 +15,7 @@ from sapience_ros.body.frames import TRANSFORMS_TYPE
 from sapience_ros.body.motors import Gripper, Motors
 from sapience_ros.body.sensors import Message
 from sapience_ros.brain.signals import Done, Observation
-from sapience_ros.nodes.base import DEPTH, SapienceNode
+from sapience_ros.nodes.base import DEPTH, HOUSEKEEPING_S, SapienceNode
 from sapience_ros.nodes.gripper import play_gripper
 from sapience_ros.nodes.messages import fill, message_class
 from sapience_ros.nodes.options import NODES
@@ -25,7 +25,6 @@ from sapience_ros.worlds.linked import Linked
 from sapience_ros.worlds.simulation import build_world
 
 READINGS_PER_TICK = 2
-LOCKSTEP_PATIENCE_S = 10.0
 
 
 class SimulatorNode(SapienceNode):
@@ -71,7 +70,8 @@ class SimulatorNode(SapienceNode):
         self._commanded: set[str] = set()  # the topics
         self._newest = Observation(self.sizes)
         self._observed: Observation | None = None
-        self._stepped_s = math.inf
+        self._begun = False
+        self._waited_s = 0.0  # counted, and not read off a clock, which runs on while a graph is suspended
         if self.options.lockstep:
             self.read("done", self._on_done)
         else:
@@ -81,11 +81,15 @@ class SimulatorNode(SapienceNode):
     def keep_house(self) -> None:
         if not self.options.lockstep:
             return
-        if self._stepped_s == math.inf:
+        self._waited_s += HOUSEKEEPING_S
+        if not self._begun:
             guarded = {sensor.topic.lstrip("/") for sensor in self.robot.guarding_sensors()}
-            if all(out.get_subscription_count() > (name in guarded) for name, out in self.outlets.items()):
+            if all(
+                self.reaches(outlet, ["senses", "reflex"] if name in guarded else ["senses"])
+                for name, outlet in self.outlets.items()
+            ):
                 self._publish()
-        elif self._observed and time.monotonic() > self._stepped_s + LOCKSTEP_PATIENCE_S:
+        elif self._observed and self._waited_s > self.allowed_s:
             late = {name for name in self.live if self._done.get(name) != self._observed.tick}
             self.warn(f"going on without {', '.join(sorted(late)) or 'a command'}")
             self.live -= late
@@ -119,7 +123,7 @@ class SimulatorNode(SapienceNode):
         self.tick, self._newest = observation.tick, observation
         if self.options.lockstep:
             self._observed = None if header and Flag.LAST in header.flags else observation
-            self._stepped_s = time.monotonic()
+            self._begun, self._waited_s = True, 0.0
             self._step_if_ready()
         elif observation.ends_episode:
             self.world.next_attempt()
@@ -159,4 +163,4 @@ class SimulatorNode(SapienceNode):
                 message.header.stamp = stamp
             outlet.publish(message)
         self.clock.publish(Clock(clock=stamp))
-        self._stepped_s = time.monotonic()
+        self._begun = True
