@@ -12,7 +12,6 @@ from collections.abc import Sequence
 from typing import cast
 
 import rclpy
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 
 from sapience_ros.brain.errors import SapienceError
@@ -20,6 +19,7 @@ from sapience_ros.brain.learning.network import on_one_core
 from sapience_ros.brain.warm_up import warm_up
 from sapience_ros.brain.wiring import REGIONS
 from sapience_ros.nodes.base import SapienceNode
+from sapience_ros.nodes.executor import Executor
 from sapience_ros.nodes.options import LAUNCHER, NODES, REFUSED
 from sapience_ros.nodes.transport import profile_variable, refuse_shared_memory, without_shared_memory
 
@@ -50,7 +50,7 @@ def run_nodes(names: Sequence[str], ros_arguments: Sequence[str]) -> None:
     with contextlib.ExitStack() as stack:
         stack.enter_context(on_one_core())
         stack.callback(rclpy.shutdown)
-        executor, nodes = SingleThreadedExecutor(), []
+        executor, nodes = Executor(), []
         stack.callback(executor.shutdown)
         for name in names:
             nodes.append(node := _build(name))

@@ -37,6 +37,7 @@ class NavigationAction:
         """Answer a goal's client, if this is the end of it."""
         if news.status != "navigating" and news.ticket:
             self._open.pop(news.ticket)[2].set_result(news)
+            self.node.executor.wake()
 
     def after_tick(self) -> None:
         """Send the feedback."""
