@@ -14,6 +14,8 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 
 import rclpy
@@ -41,6 +43,17 @@ def memory_mb(pid: int) -> dict[str, int]:
     kilobytes = dict(re.findall(r"(\w+):\s+(\d+) kB", text))
     names = {"rss_mb": "Rss", "peak_rss_mb": "VmHWM", "anonymous_mb": "Anonymous", "pss_mb": "Pss"}
     return {name: round(int(kilobytes[key]) / 1024) for name, key in names.items()}
+
+
+def alone_mb(pids: Iterable[int]) -> int:
+    """Return the memory of some processes together, as if no other one shared their libraries."""
+    written, files = 0, Counter[tuple[str, ...]]()
+    for pid in pids:
+        written += int(re.findall(r"Pss_Anon:\s+(\d+)", Path(f"/proc/{pid}/smaps_rollup").read_text())[0])
+        mappings = r"^\S+ \S+ (\w+) \S+ ([1-9]\d*) .*?^Rss:\s+(\d+).*?^Anonymous:\s+(\d+)"
+        found = re.findall(mappings, Path(f"/proc/{pid}/smaps").read_text(), re.MULTILINE | re.DOTALL)
+        files |= Counter({(offset, inode): int(rss) - int(own) for offset, inode, rss, own in found})
+    return round((written + files.total()) / 1024)
 
 
 def wait_for(node: Node, kind: type, topic: str) -> None:
@@ -77,7 +90,8 @@ def measure(node: Node, folder: Path, seconds: float) -> None:
             percent = round(100 * (cpu_s(pid) - before_s[name]) / seconds, 1)
             costs = {"cpu_percent": percent, "start_cpu_s": round(starting_s[name], 1), **memory_mb(pid)}
             print(json.dumps({"process": name, **costs}))
-        print(json.dumps({"first_command_s": round(first_s, 1), "load": round(os.getloadavg()[0], 1)}))
+        whole = {"alone_mb": alone_mb(pids.values()), "first_command_s": round(first_s, 1)}
+        print(json.dumps(whole | {"load": round(os.getloadavg()[0], 1)}))
     finally:
         launcher.terminate()
         launcher.wait()

@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib.util
 import os
 import sys
+import threading
 import time
 from collections.abc import Sequence
 
@@ -19,6 +20,7 @@ from sapience_ros.nodes.claim import locked
 from sapience_ros.nodes.graph import Graph
 from sapience_ros.nodes.isolation import private_environment
 from sapience_ros.nodes.options import Options
+from sapience_ros.nodes.thrift import hold_only_written_memory
 from sapience_ros.runs.acting import begin_journal
 from sapience_ros.runs.folder import RunFolder, new_manifest
 from sapience_ros.runs.journal import ATTEMPTS, read_journal
@@ -53,6 +55,8 @@ def run_graph(
             f"The simulation is on this machine only, in ROS_DOMAIN_ID={os.environ['ROS_DOMAIN_ID']}.",
             file=sys.stderr,
         )
+    if options.frozen:
+        hold_only_written_memory()
     names = robot_topic(namespace, robot.motors.topic), checked_namespace(namespace)
     # Refuse here, in one line, what the nodes would refuse.
     with locked(names, "reflex"), locked(names, "senses"), folder.claimed():
@@ -63,7 +67,10 @@ def run_graph(
             begin_journal(folder.journal, first)
     if options.region_nodes():  # or on a first start each of them would compile the same kernels
         warm_up()
-    graph = Graph(groups, options, namespace, "warn" if options.lockstep else "info", sim_time=sim_time)
+    log_level = "warn" if options.lockstep else "info"
+    graph = Graph(
+        groups, options, namespace, log_level, sim_time=sim_time, fork=threading.active_count() == 1
+    )
     title = "frozen" if options.frozen else "learning"
     with noting_signals() as interrupts, graph, progress(title, options.ticks or None, "tick") as bar:
         while not interrupts and graph.running():

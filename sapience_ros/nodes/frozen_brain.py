@@ -10,8 +10,9 @@ from sapience_ros.brain.wiring import BIDS, REGIONS, written_by
 from sapience_ros.nodes.base import SapienceNode
 from sapience_ros.nodes.goal_port import GoalPort
 from sapience_ros.nodes.occupant import build_region
+from sapience_ros.nodes.thrift import without_scipy
 from sapience_ros.nodes.wire import Flag, Header
-from sapience_ros.runs.acting import acting_brain
+from sapience_ros.runs.acting import acting_brain, drop_region
 
 RECALL = "behavior_memory"
 REHEARSED_TICKS = 3
@@ -28,19 +29,20 @@ class FrozenBrain:
     """Publishes only the bids. With no deadline between the regions, the same inputs give the same bids."""
 
     def __init__(self, node: SapienceNode, checkpoint: Checkpoint) -> None:
-        _load_kernels(checkpoint)
+        with without_scipy():
+            _load_kernels(checkpoint)
         self.node, self.brain, regions = node, acting_brain(checkpoint), node.options.regions()
         for name, path in node.options.replacements().items():
             self.brain.regions[name], _ = build_region(name, path, checkpoint)
         for name in REGIONS.keys() - regions:
-            self.brain.leave_out(name)
+            drop_region(self.brain, name)
         self._goals = None
         if isinstance(memory := self.brain.regions.get(RECALL), BehaviorMemory):
             if memory.goals.names():
                 warm_up()  # a pursuit has kernels of its own
                 self._goals = GoalPort(node, memory)
             else:
-                self.brain.leave_out(RECALL)
+                drop_region(self.brain, RECALL)
         written = {topic for region in regions for topic in written_by(region)}
         self._bids = {source: topic for source, topic in BIDS.items() if topic in written}
         for topic in (*self._bids.values(), *(["done"] if node.options.lockstep else [])):

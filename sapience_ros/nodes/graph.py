@@ -13,11 +13,15 @@ import uuid
 from collections.abc import Sequence
 from functools import partial
 from types import TracebackType
+from typing import TYPE_CHECKING
 
 from sapience_ros.body.names import NAMESPACE, checked_namespace
 from sapience_ros.brain.errors import SapienceError
 from sapience_ros.nodes.options import LAUNCHER, REFUSED, Options
 from sapience_ros.nodes.transport import node_environment
+
+if TYPE_CHECKING:
+    from sapience_ros.nodes.forking import Fork
 
 EXIT_PATIENCE_S = 40.0
 RESPAWN_DELAY_S = 0.5
@@ -40,7 +44,10 @@ def ros_arguments(
 
 
 class Graph:
-    """Child processes, each with one or more nodes. Leaving the `with` block stops and saves."""
+    """Child processes, each with one or more nodes. Leaving the `with` block stops and saves.
+
+    With `fork` they first start as copies of this process, but for the simulator's, which may open a window.
+    """
 
     def __init__(
         self,
@@ -50,16 +57,18 @@ class Graph:
         log_level: str = "info",
         *,
         sim_time: bool = False,
+        fork: bool = False,
     ) -> None:
         self.options = options.model_copy(update={"launch_id": uuid.uuid4().hex})
         self._arguments = partial(ros_arguments, namespace=namespace, log_level=log_level, sim_time=sim_time)
         self._groups = [tuple(group) for group in groups]
-        self.processes: dict[tuple[str, ...], subprocess.Popen[bytes]] = {}
+        self._fork = fork
+        self.processes: dict[tuple[str, ...], subprocess.Popen[bytes] | Fork] = {}
         self._started_s: dict[tuple[str, ...], float] = {}
 
     def __enter__(self) -> Graph:
         for group in self._groups:
-            self._spawn(group, self.options)
+            self._spawn(group, self.options, fork=self._fork and "simulator" not in group)
         return self
 
     def __exit__(
@@ -92,13 +101,17 @@ class Graph:
                 self._spawn(group, self.options.model_copy(update={"armed": False}))
         return True
 
-    def _spawn(self, group: tuple[str, ...], options: Options) -> None:
-        self._started_s[group] = time.monotonic()
-        self.processes[group] = subprocess.Popen(
-            [sys.executable, "-m", "sapience_ros.nodes.main", *group, *self._arguments(options)],
-            env={
-                **node_environment(lockstep=options.lockstep, frozen=options.frozen),
-                **os.environ,
-                LAUNCHER: str(os.getpid()),
-            },
-        )
+    def _spawn(self, group: tuple[str, ...], options: Options, *, fork: bool = False) -> None:
+        self._started_s[group], arguments = time.monotonic(), self._arguments(options)
+        environment = {
+            **node_environment(lockstep=options.lockstep),
+            **os.environ,
+            LAUNCHER: str(os.getpid()),
+        }
+        if fork:
+            from sapience_ros.nodes.forking import Fork  # only now, since it imports ROS
+
+            self.processes[group] = Fork(group, arguments, environment)
+        else:
+            command = [sys.executable, "-m", "sapience_ros.nodes.main", *group, *arguments]
+            self.processes[group] = subprocess.Popen(command, env=environment)

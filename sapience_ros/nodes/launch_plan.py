@@ -91,7 +91,7 @@ def plan(arguments: Mapping[str, str], *, simulated: bool) -> Plan:
         namespace=namespace,
         log_level=arguments["log_level"],
         parameters={**options.model_dump(), "use_sim_time": sim_time},
-        environment=node_environment(lockstep=options.lockstep, frozen=options.frozen) | confinement,
+        environment=node_environment(lockstep=options.lockstep) | confinement,
         notes=[where] if simulated else [],
         final_codes={name: [REFUSED, 0] if name == "senses" else [REFUSED] for name in nodes},
         respawn_delay_s=None if options.lockstep else RESPAWN_DELAY_S,

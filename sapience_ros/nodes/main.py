@@ -8,8 +8,8 @@ import os
 import pkgutil
 import signal
 import sys
-from collections.abc import Sequence
-from typing import cast
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import rclpy
 from rclpy.signals import SignalHandlerOptions
@@ -21,17 +21,18 @@ from sapience_ros.brain.wiring import REGIONS
 from sapience_ros.nodes.base import SapienceNode
 from sapience_ros.nodes.executor import Executor
 from sapience_ros.nodes.options import LAUNCHER, NODES, REFUSED
+from sapience_ros.nodes.thrift import settle
 from sapience_ros.nodes.transport import profile_variable, refuse_shared_memory, without_shared_memory
 
 WAKE_S = 0.05
 STOP_SIGNALS = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
 
 
-def _build(name: str) -> SapienceNode:
+def node_maker(name: str) -> Callable[[], SapienceNode]:
     """Import only this node, since each library costs every process that loads it."""
     if name in REGIONS:
-        return cast("SapienceNode", pkgutil.resolve_name("sapience_ros.nodes.region_node:RegionNode")(name))
-    return cast("SapienceNode", pkgutil.resolve_name(f"sapience_ros.nodes.{name}_node:{name.title()}Node")())
+        return partial(pkgutil.resolve_name("sapience_ros.nodes.region_node:RegionNode"), name)
+    return partial(pkgutil.resolve_name(f"sapience_ros.nodes.{name}_node:{name.title()}Node"))
 
 
 def run_nodes(names: Sequence[str], ros_arguments: Sequence[str]) -> None:
@@ -40,6 +41,7 @@ def run_nodes(names: Sequence[str], ros_arguments: Sequence[str]) -> None:
     signals: list[int] = []
     for number in STOP_SIGNALS:
         signal.signal(number, lambda number, _: signals.append(number))
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
     if (stoppers := {"senses", "reflex"}) <= set(names):
         raise SapienceError("senses and reflex watch each other, so each needs a process of its own")
     if REGIONS.keys() & set(names):
@@ -53,12 +55,13 @@ def run_nodes(names: Sequence[str], ros_arguments: Sequence[str]) -> None:
         executor, nodes = Executor(), []
         stack.callback(executor.shutdown)
         for name in names:
-            nodes.append(node := _build(name))
+            nodes.append(node := node_maker(name)())
             stack.callback(node.destroy_node)
             stack.callback(node.close)
             executor.add_node(node)
         if stoppers & set(names) and not nodes[0].options.lockstep:
             refuse_shared_memory()
+        settle()
         leaving = False
         while not all(node.finished() for node in nodes):
             orphaned = str(os.getppid()) != launcher

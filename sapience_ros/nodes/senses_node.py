@@ -30,6 +30,7 @@ from sapience_ros.nodes.schedule import silence_s
 from sapience_ros.nodes.sensor_port import listen_to_sensors
 from sapience_ros.nodes.switches import Switches
 from sapience_ros.nodes.teleop import TeleopRelay
+from sapience_ros.nodes.thrift import hold_only_written_memory
 from sapience_ros.nodes.transform_port import HAS_TF, NO_TF, listen_to_transforms
 from sapience_ros.nodes.wire import Flag, Header
 from sapience_ros.runs.acting import ENDS, begin_journal, last_tick
@@ -51,6 +52,7 @@ class SensesNode(SapienceNode):
         super().__init__("senses", needs_ros_time=True)
         new, self.brain = new_manifest(self.robot, self.options.seed), None
         if frozen := self.options.frozen:  # before the claim, which must listen while its time runs
+            hold_only_written_memory()
             checkpoint = self.folder.resume(new, self.options.checkpoint)
             self.brain, self.built_s = FrozenBrain(self, checkpoint), time.monotonic()
         self.claim = ClaimPort(self)

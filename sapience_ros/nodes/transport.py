@@ -7,10 +7,9 @@ robot's driver. UDP has no such locks.
 
 from __future__ import annotations
 
-import atexit
+import os
 import re
 import socket
-import tempfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from xml.etree import ElementTree
@@ -21,8 +20,6 @@ from sapience_ros.brain.errors import SapienceError
 PROFILE_VARIABLES = ("FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE")
 LOOPBACK_PROFILE = Path(__file__).with_name("loopback_udp.xml").resolve()
 TRANSPORTS = "FASTDDS_BUILTIN_TRANSPORTS"
-# With these, the memory that held a checkpoint is given back, and a table that is not written takes none.
-THRIFTY = {"MALLOC_MMAP_THRESHOLD_": "131072", "NUMPY_MADVISE_HUGEPAGE": "0"}
 
 
 def _mapped_files() -> str:
@@ -66,10 +63,9 @@ def _profile_with(peers: Iterable[str]) -> str:
         known.append(
             ElementTree.fromstring(f"<locator><udpv4><address>{address}</address></udpv4></locator>")
         )
-    with tempfile.NamedTemporaryFile(prefix="sapience-", suffix=".xml", delete=False) as file:
-        file.write(ElementTree.tostring(profile))
-    atexit.register(Path(file.name).unlink, missing_ok=True)
-    return file.name
+    file = os.memfd_create("sapience-profile")
+    os.write(file, ElementTree.tostring(profile))
+    return f"/proc/{os.getpid()}/fd/{file}"
 
 
 def confined(environment: Mapping[str, str]) -> bool:
@@ -87,10 +83,6 @@ def refuse_shared_memory() -> None:
         )
 
 
-def node_environment(*, lockstep: bool, frozen: bool = False) -> dict[str, str]:
+def node_environment(*, lockstep: bool) -> dict[str, str]:
     """Return the variables for a graph's processes. Lockstep has no robot to stop, and wants speed."""
-    return (
-        {"OPENBLAS_NUM_THREADS": "1"}
-        | ({TRANSPORTS: "DEFAULT"} if lockstep else {})
-        | (THRIFTY if frozen else {})
-    )
+    return {"OPENBLAS_NUM_THREADS": "1"} | ({TRANSPORTS: "DEFAULT"} if lockstep else {})
