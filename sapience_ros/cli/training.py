@@ -73,8 +73,8 @@ def checkpoint_of(brain: Brain, logbook: Logbook | None) -> Checkpoint:
 
 def replay(folder: RunFolder, name: str, new: Manifest, rounds: int) -> None:
     """Train the brain in a claimed folder on its stored steps alone, under the reward of a robot file."""
-    folder.carry_over(new)
-    brain = Brain.from_checkpoint(folder.resume(new))
+    start = folder.prepare(new)
+    brain = Brain.from_checkpoint(start.checkpoint)
     if not (steps := brain.stored_steps()):
         raise SapienceError(
             f"{folder.path} has too few steps that this reward can be worked out for; "
@@ -88,5 +88,5 @@ def replay(folder: RunFolder, name: str, new: Manifest, rounds: int) -> None:
             if interrupts:
                 break
         brain.ticks += 1  # so that the brain from before is kept
-        folder.keep_robot(name, new)
+        folder.adopt(name, start)
         folder.save(brain.checkpoint())

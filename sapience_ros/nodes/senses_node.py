@@ -57,8 +57,9 @@ class SensesNode(SapienceNode):
             self.brain, self.built_s = FrozenBrain(self, checkpoint), time.monotonic()
         self.claim = ClaimPort(self)
         self.resources.enter_context(self.folder.claimed())
-        if not frozen:
-            checkpoint = self.folder.keep_robot(self.options.robot, new)
+        if not frozen:  # a launcher has readied the folder, before any region could read it
+            launched, robot_file = self.options.launch_id, self.options.robot
+            checkpoint = self.folder.resume(new) if launched else self.folder.keep_robot(robot_file, new)
         self.tick = self.first_tick = checkpoint.manifest.ticks
         self.senses = Senses(
             self.robot, self.sizes, random=attempts_random(self.options.seed, self.tick).spawn(1)[0]

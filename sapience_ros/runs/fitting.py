@@ -18,16 +18,24 @@ SLIGHT_RAD = 0.1
 
 
 class Fitting:
-    """A checkpoint, the robot that it learned on if that is known, and the manifest of a new run."""
+    """A checkpoint, the robot that it learned on if that is known, and the manifest of a new run.
 
-    def __init__(self, checkpoint: Checkpoint, robot: Robot | None, new: Manifest) -> None:
+    `gym` says that its folder notes a Gymnasium task.
+    """
+
+    def __init__(
+        self, checkpoint: Checkpoint, robot: Robot | None, new: Manifest, *, gym: bool = False
+    ) -> None:
         self.checkpoint, self.old, self.robot, self.new = checkpoint, checkpoint.manifest, robot, new
+        self.gym = gym
         self.edit = Edit(robot, robot_of(new.robot)) if robot and new.robot else None
         self.changes = "; ".join(self.edit.changes()) if self.edit else ""  # those that take a transplant
 
     def conflict(self) -> str:
         """Return why the brain cannot go on with the new task, or nothing."""
         old, new, robot = self.old, self.new, self.robot
+        if self.gym and new.robot and not old.robot:
+            return "it learned on a Gymnasium task, and this is a robot"
         zone = robot.safety.stop_zone if robot and not old.robot else None
         if robot and zone and abs(zone.lidar_yaw) > SLIGHT_RAD and not robot.sensors[zone.sensor].hidden:
             return (

@@ -9,6 +9,7 @@ import os
 import sys
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
@@ -33,7 +34,6 @@ from sapience_ros.runs.matching import reward_text
 
 KEPT_CHECKPOINTS = 3
 NEWEST = "newest"
-ELSEWHERE = "pick another folder"
 
 
 def new_manifest(robot: Robot, seed: int) -> Manifest:
@@ -70,6 +70,18 @@ def side_folder(path: Path) -> Path:
     """Return where the frozen runs of a folder keep their own files, under ROS's home."""
     home, path = Path(os.environ.get("ROS_HOME") or "~/.ros").expanduser(), path.resolve()
     return home / "sapience" / f"{path.name[:50]}-{hashlib.sha256(bytes(path)).hexdigest()[:12]}"
+
+
+def _misfit(place: Path, conflict: str, remedy: str) -> SapienceError:
+    return SapienceError(f"the brain in {place} does not fit: {conflict}. Undo that, or {remedy}")
+
+
+class Start(NamedTuple):
+    """The brain that a run begins with. If that was carried over, also the one from before, and why."""
+
+    checkpoint: Checkpoint
+    before: Checkpoint | None = None
+    changes: str = ""
 
 
 class RunFolder:
@@ -200,47 +212,63 @@ class RunFolder:
         """
         if name != NEWEST:
             return self._fitted(self.checkpoint(name), new, self.path, "pick another checkpoint")
-        checkpoint = Checkpoint(new, {})
         if self.checkpoints():
-            checkpoint = self._fitted(self._newest(), new, self.path, ELSEWHERE)
-        elif older := self._remote_files(older=True):
+            fitting = self._newest_fitting(new)
+            if fitting.changes:
+                remedy = "carry it over with `sapience train --replay`"
+                raise _misfit(self.path, f"the robot file has {fitting.changes}", remedy)
+            return self._with_fitted_remote(fitting.fitted(), new)
+        if older := self._remote_files(older=True):
             raise SapienceError(
                 f"{older[0]} is from an older release, and can be imported only with the rest of its brain; "
                 "copy the robot's run folder over this one first"
             )
+        return self._with_fitted_remote(Checkpoint(new, {}), new)
+
+    def prepare(self, new: Manifest) -> Start:
+        """Do as `resume`, but carry a brain over to other channels or motors. Only `adopt` saves that."""
+        if not self.checkpoints():
+            return Start(self.resume(new))
+        fitting = self._newest_fitting(new)
+        if not fitting.changes:
+            return Start(self._with_fitted_remote(fitting.fitted(), new))
+        before = self._with_remote(fitting.checkpoint)
+        manifest, parts = Fitting(before, fitting.robot, new).fitted()
+        later = manifest.model_copy(update={"ticks": before.manifest.ticks + 1})
+        return Start(Checkpoint(later, parts), before, fitting.changes)
+
+    def _fitting(self, checkpoint: Checkpoint, new: Manifest) -> Fitting:
+        return Fitting(checkpoint, self._robot_of(checkpoint.manifest), new, gym=self.gym_file.exists())
+
+    def _newest_fitting(self, new: Manifest) -> Fitting:
+        if conflict := (fitting := self._fitting(self._newest(), new)).conflict():
+            raise _misfit(self.path, conflict, "pick another folder")
+        return fitting
+
+    def _fitted(self, checkpoint: Checkpoint, new: Manifest, place: Path, remedy: str) -> Checkpoint:
+        """Return a checkpoint that cannot be carried over, and so must fit as it is."""
+        fitting = self._fitting(checkpoint, new)
+        if conflict := fitting.conflict() or (fitting.changes and f"the robot file has {fitting.changes}"):
+            raise _misfit(place, conflict, remedy)
+        return fitting.fitted()
+
+    def _with_fitted_remote(self, checkpoint: Checkpoint, new: Manifest) -> Checkpoint:
         for path in self._remote_files(older=False):
             checkpoint = checkpoint.joined(self._fitted(read_checkpoint(path), new, path, "move it away"))
         return checkpoint
 
-    def _fitted(self, checkpoint: Checkpoint, new: Manifest, place: Path, remedy: str) -> Checkpoint:
-        fitting = Fitting(checkpoint, self._robot_of(checkpoint.manifest), new)
-        conflict = fitting.conflict()
-        if new.robot and not checkpoint.manifest.robot and self.gym_file.exists():
-            conflict = "it learned on a Gymnasium task, and this is a robot"
-        if not conflict and fitting.changes:
-            conflict = f"the robot file has {fitting.changes}"
-            remedy = "carry it over with `sapience train --replay`" if remedy == ELSEWHERE else remedy
-        if conflict:
-            raise SapienceError(f"the brain in {place} does not fit: {conflict}. Undo that, or {remedy}")
-        return fitting.fitted()
-
-    def carry_over(self, new: Manifest) -> None:
-        """If the robot has other channels or motors, pin the newest brain and save one that fits it."""
-        fitting = Fitting(newest := self._newest(), self._robot_of(newest.manifest), new)
-        if not fitting.changes or fitting.conflict():
-            return
-        ticks, fitting.checkpoint = newest.manifest.ticks, self._with_remote(newest)
+    def _save_carried(self, carried: Checkpoint, before: Checkpoint, changes: str) -> None:
+        ticks = before.manifest.ticks
         self._set_first_robot_aside()
         self.pins.mkdir(exist_ok=True)
-        write_checkpoint(kept := self.pins / f"before-edit-{ticks}.brain", fitting.checkpoint)
-        print(
-            f"The robot file has {fitting.changes}. The brain from before is kept as {kept}.", file=sys.stderr
-        )
-        manifest, parts = fitting.fitted()
+        write_checkpoint(kept := self.pins / f"before-edit-{ticks}.brain", before)
+        print(f"The robot file has {changes}. The brain from before is kept as {kept}.", file=sys.stderr)
         if self.best.file.exists():
             self.best.file.replace(self.pins / f"best-before-edit-{ticks}.brain")
-        note_break(self.journal, ticks + 1, new.reward, "other sensors or motors")
-        self.save(Checkpoint(manifest.model_copy(update={"ticks": ticks + 1}), parts))
+        note_break(self.journal, ticks + 1, carried.manifest.reward, "other sensors or motors")
+        self.save(carried)
+        for path in self._remote_files(older=False):  # both brains have these, which fit only the old one
+            path.replace(path.with_suffix(f".before-edit-{ticks}"))
 
     def _robot_of(self, manifest: Manifest) -> Robot | None:
         """Return the robot that a brain learned on. Release 0.3.0 kept it only beside the checkpoints."""
@@ -266,9 +294,14 @@ class RunFolder:
 
     def keep_robot(self, name: str, new: Manifest) -> Checkpoint:
         """Copy in the robot file for `eval` and `report`, if the brain can follow it. Return that brain."""
-        if self.checkpoints():
-            self.carry_over(new)
-        checkpoint = self._keep_task(self.robot_file, find_robot(name).read_bytes(), new)
+        return self.adopt(name, self.prepare(new))
+
+    def adopt(self, name: str, start: Start) -> Checkpoint:
+        """Copy in a robot file, and save the brain that was carried over to it, if any. Return the brain."""
+        checkpoint, text = start.checkpoint, find_robot(name).read_bytes()
+        if start.before:
+            self._save_carried(checkpoint, start.before, start.changes)
+        self._keep_task(self.robot_file, text, checkpoint)
         simulator = load_robot(name, as_record=True).simulator
         if simulator and simulator.model:  # the copy's own path to it may now lead nowhere
             with replacing(self.model_file) as file:
@@ -288,10 +321,10 @@ class RunFolder:
 
     def keep_gym(self, name: str, new: Manifest) -> Checkpoint:
         """Note the Gymnasium task for `eval`, if the brain here fits it. Return that brain."""
-        return self._keep_task(self.gym_file, name.encode(), new)
+        self._keep_task(self.gym_file, name.encode(), checkpoint := self.resume(new))
+        return checkpoint
 
-    def _keep_task(self, path: Path, text: bytes, new: Manifest) -> Checkpoint:
-        checkpoint = self.resume(new)
+    def _keep_task(self, path: Path, text: bytes, checkpoint: Checkpoint) -> None:
         if not path.exists() or path.read_bytes() != text:
             if path == self.robot_file and path.exists() and self.checkpoints():
                 self._set_first_robot_aside()
@@ -299,8 +332,7 @@ class RunFolder:
                 file.write(text)
         if not self.checkpoints():  # a run of the other kind may have ended here before it saved
             (self.gym_file if path == self.robot_file else self.robot_file).unlink(missing_ok=True)
-        note_reward(self.journal, checkpoint.manifest.ticks, new.reward)
-        return checkpoint
+        note_reward(self.journal, checkpoint.manifest.ticks, checkpoint.manifest.reward)
 
     def _set_first_robot_aside(self) -> None:
         """Keep the only record of what the checkpoints learned on, if they have none of their own."""

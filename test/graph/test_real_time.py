@@ -6,6 +6,7 @@ import os
 import resource
 import signal
 import time
+from pathlib import Path
 from types import SimpleNamespace as Record
 
 import numpy as np
@@ -125,6 +126,8 @@ def test_on_simulated_time_a_silent_sensor_stops_the_robot_within_its_timeout(pr
     with Graph([["senses"], ["reflex"], options.regions()], options, sim_time=True) as graph:
         soon(sent, lambda command: command[1] and 1000 <= command[0] <= clock.now_s, count=3)
         assert probe.count_subscribers("/clock") == 2
+        for process in graph.processes.values():  # the regions too, which would not refuse shared memory
+            assert "/dev/shm/fast" not in Path(f"/proc/{process.pid}/maps").read_text()
         clock.scans_until_s = last_s = clock.now_s
         log.names("senses", "probe offers /scan but is silent", last_s)
         until(lambda: ticks[-1].stamp_s > last_s + 1)

@@ -7,9 +7,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from sapience_ros import Brain
+from sapience_ros import Brain, SapienceError
 from sapience_ros.body.robot_file import load_robot
 from sapience_ros.brain import rehearsal
+from sapience_ros.brain.checkpoint.format import Checkpoint
+from sapience_ros.cli.training import replay
 from sapience_ros.runs.folder import RunFolder, new_manifest
 
 FILE = """\
@@ -89,6 +91,24 @@ def test_the_skill_survives_wider_networks_and_goes_on_learning(folder):
     for each in inputs:
         brain.step(each), brain.rehearse()
     assert np.abs(policy(brain, inputs) - before).mean() < 0.3
+
+
+def test_a_replay_that_is_refused_carries_nothing_over(tmp_path):
+    folder = RunFolder(tmp_path)
+    folder.save(begin(folder).checkpoint())
+    (path := tmp_path / "edited.yaml").write_text(folder.robot_file.read_text().replace("x, y", "y, x"))
+    before = {file: file.read_bytes() for file in tmp_path.rglob("*") if file.is_file()}
+    with pytest.raises(SapienceError, match="too few steps"):
+        replay(folder, str(path), new_manifest(load_robot(path), 0), 1)
+    assert {file: file.read_bytes() for file in tmp_path.rglob("*") if file.is_file()} == before
+
+
+def test_a_workstation_s_part_is_carried_over_with_the_rest(tmp_path):
+    manifest, parts = begin(folder := RunFolder(tmp_path)).checkpoint()
+    folder.save_remote(Checkpoint(manifest, {"serial_decision": parts.pop("serial_decision")}))
+    folder.save(Checkpoint(manifest, parts))
+    assert begin(folder, paths="y, x").ticks == begin(folder, paths="y, x").ticks == 1
+    assert "serial_decision" in folder.checkpoint("before-edit-0").parts
 
 
 def test_what_is_left_still_works_when_a_channel_and_a_joint_are_dropped(folder):

@@ -191,6 +191,14 @@ def test_a_gymnasium_task_of_the_same_sizes_does_not_take_a_robot_s_brain(folder
         folder.keep_gym("Arm-v0", Brain.for_spaces(*spaces).manifest())
 
 
+def test_a_robot_does_not_take_a_gymnasium_task_s_brain(tmp_path):
+    manifest = Brain.for_spaces(*(gymnasium.spaces.Box(-1, 1, (size,)) for size in (7, 3))).manifest()
+    with (folder := RunFolder(tmp_path)).claimed():
+        folder.save(folder.keep_gym("Arm-v0", manifest))
+    with pytest.raises(SapienceError, match=r"learned on a Gymnasium task.*pick another folder"):
+        start(folder, ARM)
+
+
 @pytest.mark.parametrize("name", shipped_robots())
 def test_a_manifest_holds_the_whole_body(name):
     robot = load_robot(name)
