@@ -35,7 +35,7 @@ def _arguments(subscription: Any) -> int:
     return 2 if kind is not None and kind.name == "WithMessageInfo" else 1
 
 
-class Executor(SingleThreadedExecutor):
+class Executor(SingleThreadedExecutor):  # type: ignore[misc]
     """Keeps one wait set, and calls timers and subscriptions itself. The rest is left to rclpy.
 
     Their callbacks are plain functions that destroy nothing. Whoever ends a coroutine's wait calls `wake`.
@@ -56,11 +56,11 @@ class Executor(SingleThreadedExecutor):
             add()
         waiting.wait(-1 if timeout_sec is None else int(timeout_sec * 1e9))
         ready = waiting.get_ready_entities
-        others = any(map(ready, ("guard_condition", "service", "client")))
-        others = others or any(waitable.is_ready(waiting) for waitable in self._waitables)
+        others = ready("guard_condition") or ready("service") or ready("client")
+        actions = any(waitable.is_ready(waiting) for waitable in self._waitables)
         for pointer in (*ready("timer"), *ready("subscription")):
             self._callbacks[pointer]()
-        if others:
+        if others or actions:
             while self._run_the_rest():
                 pass
             self._gather()
