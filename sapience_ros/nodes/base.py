@@ -32,6 +32,7 @@ from sapience_ros.nodes.claim import digest
 from sapience_ros.nodes.health import REPORT_S, Health
 from sapience_ros.nodes.messages import message_class
 from sapience_ros.nodes.options import NODES, Options, parse_options
+from sapience_ros.nodes.post import POST
 from sapience_ros.nodes.schedule import Inbox
 from sapience_ros.nodes.wire import Header
 from sapience_ros.runs.folder import RunFolder, default_folder
@@ -187,12 +188,13 @@ class SapienceNode(Node):
 
         A region that is started by hand, or on a workstation, serves whichever run it finds.
         """
-        launched_here = self.options.launch_id and self.role in (*self.options.local_regions(), "simulator")
-        return not (launched_here and tag and tag.run != self.run)
+        if not tag or tag.run == self.run:
+            return True
+        return not (self.options.launch_id and self.role in (*self.options.local_regions(), "simulator"))
 
     def send(self, topic: str, signal: Signal, header: Header) -> None:
         """Publish a signal."""
-        self._writers[topic].publish(wire.encode(signal, header, self.tag()))
+        POST.send(self._writers[topic], wire.encode(signal, header, self.tag()))
 
     def record(self, topic: str, signal: Signal) -> None:
         """Put a signal in the journal, and publish its named scalars if anyone listens."""
@@ -227,7 +229,9 @@ class SapienceNode(Node):
         qos = QoSProfile(depth=_depth(topic))
         if topic in self._from_afar():  # waiting for a lost message to be sent again would hold up the next
             qos.reliability = ReliabilityPolicy.BEST_EFFORT
-        self.create_subscription(Float32MultiArray, topic, receive, qos)
+        # `ready` and `done` have many writers and repeat themselves, so an echo could not be told from news.
+        reader = POST.join(self.resolve_topic_name(topic), receive) if topic in TOPICS else receive
+        self.create_subscription(Float32MultiArray, topic, reader, qos)
 
     def _from_afar(self) -> set[str]:
         """Return the topics whose writer is on the other machine."""

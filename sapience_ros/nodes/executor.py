@@ -58,7 +58,7 @@ class Executor(SingleThreadedExecutor):  # type: ignore[misc]
         ready = waiting.get_ready_entities
         others = ready("guard_condition") or ready("service") or ready("client")
         actions = any(waitable.is_ready(waiting) for waitable in self._waitables)
-        for pointer in (*ready("timer"), *ready("subscription")):
+        for pointer in (*ready("subscription"), *ready("timer")):  # what has come is in time for a deadline
             self._callbacks[pointer]()
         if others or actions:
             while self._run_the_rest():

@@ -21,6 +21,7 @@ from sapience_ros.brain.wiring import REGIONS
 from sapience_ros.nodes.base import SapienceNode
 from sapience_ros.nodes.executor import Executor
 from sapience_ros.nodes.options import LAUNCHER, NODES, REFUSED
+from sapience_ros.nodes.post import POST
 from sapience_ros.nodes.thrift import settle
 from sapience_ros.nodes.transport import profile_variable, refuse_shared_memory, without_shared_memory
 
@@ -72,6 +73,7 @@ def run_nodes(names: Sequence[str], ros_arguments: Sequence[str]) -> None:
                 if orphaned:
                     nodes[0].get_logger().warning("ending, since the process that started this one has died")
             executor.spin_once(WAKE_S)
+            POST.deliver()
     for node in nodes:
         if node.refusal:
             raise SapienceError(node.refusal)

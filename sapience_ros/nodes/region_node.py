@@ -21,7 +21,7 @@ from sapience_ros.nodes.occupant import build_region
 from sapience_ros.nodes.parameters import offer_settings
 from sapience_ros.nodes.picture import Picture
 from sapience_ros.nodes.practice import Practice
-from sapience_ros.nodes.schedule import DEADLINES, Inbox, Schedule
+from sapience_ros.nodes.schedule import COMMAND_BY, DEADLINES, Inbox, Schedule
 from sapience_ros.nodes.wire import Flag, Header
 from sapience_ros.runs.assembly import leave_part
 from sapience_ros.runs.folder import new_manifest
@@ -54,7 +54,7 @@ class RegionNode(SapienceNode):
         self.header: Header | None = None
         self.written = {topic: TOPICS[topic](self.sizes) for topic in written_by(name)}
         self.began_s = self._worked_s = 0.0
-        self._set_deadline = self.alarm(self._run)
+        self._set_deadline = self.alarm(lambda: self._run((time.monotonic() - self.began_s) / self.allowed_s))
         self._practice = Practice(self.region, self.period_s)
         self._saver = ThreadPoolExecutor(1)
         self._picture = Picture(self) if name == "working_memory" else None
@@ -80,7 +80,7 @@ class RegionNode(SapienceNode):
         self._saver.shutdown()
 
     def _on_observation(self, observation: Observation, header: Header | None) -> None:
-        self._run(overdue=True)
+        self._run(math.inf)
         if self.remote and self._new and observation.tick * self.period_s > self.options.checkpoint_s:
             self.warn(
                 f"this region starts from nothing, and the robot does not; copy its run to {self.folder.path}"
@@ -99,11 +99,14 @@ class RegionNode(SapienceNode):
         self.take(self.inbox, topic, signal, self.began_s)
         self._run()
 
-    def _run(self, *, overdue: bool = False) -> None:
+    def _run(self, elapsed: float = 0.0) -> None:
+        """Run what is ready, or due by that share of the tick.
+
+        Only the alarm says how late it is, since until it rings a missing input may be next in the queue.
+        """
         if self.header is None or not self.schedule.pending:
             return
         start_s = time.monotonic()
-        elapsed = math.inf if overdue else (start_s - self.began_s) / self.allowed_s
         for outputs in self.schedule.run(elapsed):
             for topic, signal in outputs.items():
                 self.send(topic, signal, self.header._replace(flags=Flag.NONE))
@@ -111,7 +114,8 @@ class RegionNode(SapienceNode):
         self._worked_s += time.monotonic() - start_s
         if not self.schedule.pending:
             self._set_deadline(None)
-            late = self.schedule.missed > self.health.missed
+            slow = time.monotonic() - self.began_s > COMMAND_BY * self.allowed_s
+            late = slow or self.schedule.missed > self.health.missed
             self._show(self.header)
             self._end_tick(self.header, practise=self.schedule.observation.teaches, late=late)
         else:
