@@ -6,7 +6,7 @@ import contextlib
 import math
 import socket
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -32,6 +32,7 @@ from sapience_ros.nodes.claim import digest
 from sapience_ros.nodes.health import REPORT_S, Health
 from sapience_ros.nodes.messages import message_class
 from sapience_ros.nodes.options import NODES, Options, parse_options
+from sapience_ros.nodes.post import POST
 from sapience_ros.nodes.schedule import Inbox
 from sapience_ros.nodes.wire import Header
 from sapience_ros.runs.folder import RunFolder, default_folder
@@ -61,6 +62,8 @@ class SapienceNode(Node):
         self.anatomy = Anatomy(self.robot.shape(), self.robot.brain, self.options.seed)
         self.sizes = self.anatomy.sizes
         self.period_s = 1 / self.robot.rate_hz
+        # Deadlines are shares of this. In lockstep they are so far off that only a lost answer meets one.
+        self.allowed_s = self.options.lockstep_wait_s if self.options.lockstep else self.period_s
         default = default_folder(self.options.robot, simulated=False, namespace=self.get_namespace())
         self.folder = RunFolder(self.options.out or default, frozen=self.options.frozen)
         # Nodes that were started by hand are of one run if they share a folder.
@@ -185,12 +188,13 @@ class SapienceNode(Node):
 
         A region that is started by hand, or on a workstation, serves whichever run it finds.
         """
-        launched_here = self.options.launch_id and self.role in (*self.options.local_regions(), "simulator")
-        return not (launched_here and tag and tag.run != self.run)
+        if not tag or tag.run == self.run:
+            return True
+        return not (self.options.launch_id and self.role in (*self.options.local_regions(), "simulator"))
 
     def send(self, topic: str, signal: Signal, header: Header) -> None:
         """Publish a signal."""
-        self._writers[topic].publish(wire.encode(signal, header, self.tag()))
+        POST.send(self._writers[topic], wire.encode(signal, header, self.tag()))
 
     def record(self, topic: str, signal: Signal) -> None:
         """Put a signal in the journal, and publish its named scalars if anyone listens."""
@@ -225,7 +229,9 @@ class SapienceNode(Node):
         qos = QoSProfile(depth=_depth(topic))
         if topic in self._from_afar():  # waiting for a lost message to be sent again would hold up the next
             qos.reliability = ReliabilityPolicy.BEST_EFFORT
-        self.create_subscription(Float32MultiArray, topic, receive, qos)
+        # `ready` and `done` have many writers and repeat themselves, so an echo could not be told from news.
+        reader = POST.join(self.resolve_topic_name(topic), receive) if topic in TOPICS else receive
+        self.create_subscription(Float32MultiArray, topic, reader, qos)
 
     def _from_afar(self) -> set[str]:
         """Return the topics whose writer is on the other machine."""
@@ -248,13 +254,23 @@ class SapienceNode(Node):
     def matched(self) -> bool:
         """Whether every node that reads this one's signals has been found. Until then, they are lost."""
         running = {"senses", "reflex", *self.options.region_nodes()}
-        for topic, writer in self._writers.items():
-            expected = len(readers(topic) & running) + (
-                self.options.lockstep and topic in ("observation", "done")
-            )
-            if writer.get_subscription_count() < expected:
-                return False
-        return True
+        stepping = ("observation", "done") if self.options.lockstep else ()
+        return all(
+            self.reaches(writer, [*(readers(topic) & running), *["simulator"] * (topic in stepping)])
+            for topic, writer in self._writers.items()
+        )
+
+    def reaches(self, writer: Publisher, nodes: Collection[str]) -> bool:
+        """Whether a publisher has found some nodes of this graph.
+
+        Lockstep cannot spare a message, so there an outside listener must not pass for one of them. In real
+        time that costs a tick at most, and a node may go by another name.
+        """
+        if writer.get_subscription_count() < len(nodes):
+            return False
+        ends = self.get_subscriptions_info_by_topic(writer.topic_name) if self.options.lockstep else ()
+        found = {end.node_name for end in ends if end.node_namespace == self.get_namespace()}
+        return not self.options.lockstep or found.issuperset(nodes)
 
     def robot_topic(self, topic: str) -> str:
         """Return the full name of one of the robot file's topics."""

@@ -15,7 +15,7 @@ from sapience_ros.brain.errors import SapienceError
 from sapience_ros.brain.signals import Done, Executed
 from sapience_ros.nodes.arming import Follower, Tag
 from sapience_ros.nodes.attempt_port import AttemptPort
-from sapience_ros.nodes.base import SapienceNode
+from sapience_ros.nodes.base import HOUSEKEEPING_S, SapienceNode
 from sapience_ros.nodes.checkpointer import Checkpointer
 from sapience_ros.nodes.claim_port import ClaimPort
 from sapience_ros.nodes.clocks import Stamps, offset_problem
@@ -30,6 +30,7 @@ from sapience_ros.nodes.schedule import silence_s
 from sapience_ros.nodes.sensor_port import listen_to_sensors
 from sapience_ros.nodes.switches import Switches
 from sapience_ros.nodes.teleop import TeleopRelay
+from sapience_ros.nodes.thrift import hold_only_written_memory
 from sapience_ros.nodes.transform_port import HAS_TF, NO_TF, listen_to_transforms
 from sapience_ros.nodes.wire import Flag, Header
 from sapience_ros.runs.acting import ENDS, begin_journal, last_tick
@@ -51,12 +52,14 @@ class SensesNode(SapienceNode):
         super().__init__("senses", needs_ros_time=True)
         new, self.brain = new_manifest(self.robot, self.options.seed), None
         if frozen := self.options.frozen:  # before the claim, which must listen while its time runs
+            hold_only_written_memory()
             checkpoint = self.folder.resume(new, self.options.checkpoint)
             self.brain, self.built_s = FrozenBrain(self, checkpoint), time.monotonic()
         self.claim = ClaimPort(self)
         self.resources.enter_context(self.folder.claimed())
-        if not frozen:
-            checkpoint = self.folder.keep_robot(self.options.robot, new)
+        if not frozen:  # a launcher has readied the folder, before any region could read it
+            launched, robot_file = self.options.launch_id, self.options.robot
+            checkpoint = self.folder.resume(new) if launched else self.folder.keep_robot(robot_file, new)
         self.tick = self.first_tick = checkpoint.manifest.ticks
         self.senses = Senses(
             self.robot, self.sizes, random=attempts_random(self.options.seed, self.tick).spawn(1)[0]
@@ -82,6 +85,7 @@ class SensesNode(SapienceNode):
         self._armed_tick = -math.inf  # the last tick that was
         self._streams = {sensor.heartbeat() for sensor in self.robot.sensors.values() if sensor.timeout_s}
         self._fresh: set[str] = set()
+        self._waited_s = 0.0  # in lockstep, since the last tick
         self._set_watchdog = self.alarm(self._on_reflex_silent)
 
         self.write("observation")
@@ -116,6 +120,11 @@ class SensesNode(SapienceNode):
             self.explain({"teleop": self.teleop.problem})
         if not self.started and not self.ended:
             self._start_if_ready()
+        elif self.options.lockstep and not self.ended:
+            self._waited_s += HOUSEKEEPING_S
+            if self._waited_s > 2 * self.allowed_s:  # by now reflex and the simulator have given up too
+                self.warn("going on without an answer from reflex or the simulator")
+                self._step()
         if self.settled() and not self.options.lockstep:
             self.explain(self.senses.notices(self._now_s()))
 
@@ -226,8 +235,11 @@ class SensesNode(SapienceNode):
     def _step_if_ready(self) -> None:
         answered = self.options.lockstep and self.started and self.executed.tick == self.tick - 1
         if answered and len(self._fresh) == len(self.robot.subscriptions()):
-            self._fresh.clear()
-            self._on_timer()
+            self._step()
+
+    def _step(self) -> None:
+        self._fresh, self._waited_s = set(), 0.0
+        self._on_timer()
 
     def _on_timer(self) -> None:
         if not self.ended:
