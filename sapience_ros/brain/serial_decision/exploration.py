@@ -21,7 +21,6 @@ NOISE_S = 0.2  # how long the noise on a continuous level lasts
 # The doubt is by how surprising outcomes are in that place (after Tokic, 2010), or by how much less it
 # expects now than it usually does there: a choice that always fails would never surprise it.
 DOUBT, SHORTFALL, IRRESISTIBLE = 0.5, 4.0, 1e4
-LEAST_WHIMS = 0.5  # of the ticks, unless the reward is silent and held commands explore better
 PLACE_STEPS, USUAL_STEPS = 10, 200
 
 
@@ -79,7 +78,7 @@ class Exploration(Stateful):
         self.noise[:] = self.actor.noise(1, random)[0]
         kept = math.exp(-1 / self.anatomy.ticks(NOISE_S))
         self.noise[:count] = kept * now[:count] + math.sqrt(1 - kept**2) * self.noise[:count]
-        if random.random() < max(1 - self.anatomy.smooth_share, model_error, LEAST_WHIMS * (1 - silence)):
+        if random.random() < max(1 - self.anatomy.smooth_share, model_error**2):
             self._add_whims(now, merits / youth(experience), random)
         noises = np.float32(strength) * np.stack([now, self.noise, np.zeros_like(now)])
         action, coming, best = self.actor.actions(np.tile(outputs, (3, 1)), noises)
