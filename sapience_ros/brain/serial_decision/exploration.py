@@ -20,7 +20,7 @@ NOISE_S = 0.2  # how long the noise on a continuous level lasts
 # As far as it cannot try options in imagination, it has whims. It follows one with odds exp(-regret / doubt).
 # The doubt is by how surprising outcomes are in that place (after Tokic, 2010), or by how much less it
 # expects now than it usually does there: a choice that always fails would never surprise it.
-DOUBT, SHORTFALL, IRRESISTIBLE = 0.5, 4.0, 1e4
+DOUBT, IRRESISTIBLE = 2.0, 1e4  # the critic widens the gaps between options about so many times
 PLACE_STEPS, USUAL_STEPS = 10, 200
 
 
@@ -49,9 +49,7 @@ class Exploration(Stateful):
 
     def merits(self, place: int, value: float, advantages: Floats) -> Floats:
         """Return the advantages of a state's options, in doubts."""
-        doubt = max(
-            self.surprises[place], self.usual_surprise, SHORTFALL * (self.values[place] - value), 1e-30
-        )
+        doubt = max(self.surprises[place], self.usual_surprise, self.values[place] - value, 1e-30)
         return advantages / np.float32(DOUBT * doubt)
 
     def explore(
