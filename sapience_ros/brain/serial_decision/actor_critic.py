@@ -26,6 +26,7 @@ BATCH = 64
 REAL_STEPS = 3  # of a target from the replay
 SHARPENING = 0.6
 PROMISING = 20  # so many starts, and real lessons, are from states that pay well
+RECENT, RECENT_STEPS = 6, 200  # and so many from the newest, so that a new mistake is soon unlearned
 IMAGINED_LESSONS = 2 * BATCH  # the critic learns from the first two steps of each roll-out
 JITTER = 0.5  # in spreads; half of the starts are moved by this much, to places near those that were seen
 CONTINUED = 16  # so many starts are where the last roll-outs ended
@@ -101,6 +102,7 @@ class ActorCritic(Stateful):
             replay.appraise(self.model, self.updates)
         starts, rows = drawn = steps[random.integers(len(steps), size=(2, BATCH))]
         drawn[:, -PROMISING:] = replay.promising(steps, 2 * PROMISING, random).reshape(2, -1)
+        drawn[:, -PROMISING - RECENT : -PROMISING] = random.choice(steps[-RECENT_STEPS:], (2, RECENT))
         weights = np.ones(BATCH, np.float32)
         lesson = Lesson(
             self.scale(replay.states[rows]), replay.actions[rows], self._td_target(rows, random), weights
