@@ -63,6 +63,7 @@ class Learners(NamedTuple):
                 lessons = serial.lessons(parallel.habit.kept)
                 parallel.habit.keep(lessons.states[0], lessons.levels[0])
                 parallel.habit.update(lessons)
+                parallel.agreement.forget(slice(None))  # it was measured against the teacher as it was
 
     def relearn(self, teacher: Floats, title: str) -> None:
         """Rehearse until the networks have taken over a policy, given its action for each stored row."""
