@@ -71,6 +71,15 @@ def test_it_keeps_nothing_where_the_present_is_enough():
     assert kept(at_random(gymnasium.make("Pendulum-v1"), 2000)) == []
 
 
+def test_it_finds_what_a_flawless_teacher_remembered():
+    serial = at_random(Cues(3, 6, 1, 0), 700)
+    replay, hindsight = serial.learner.replay, serial.hindsight
+    replay.rewards[:] = hindsight.gating[:] = 0
+    firsts = np.arange(len(replay.ages)) - replay.ages.astype(int)
+    hindsight.take_over(replay, replay.states[firsts, 4:7])
+    assert any(columns >= {5, 6, 7} for _, columns in kept(serial))
+
+
 def remembering():
     brain = Brain.for_spaces(Box(-9, 9, (3,)), Box(-2, 2, (1,)), settings={"effort": 0})
     gating = Gating(brain.regions["serial_decision"].hindsight.gating)

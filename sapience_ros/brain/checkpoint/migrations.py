@@ -58,7 +58,11 @@ def migrated(old: Checkpoint) -> Checkpoint:
             Learners.among(regions),
             OldSteps(anatomy, ours["belief_network"], ours["serial_decision"]),
         )
-        learners.relearn(_replay(learners.belief, learners.serial, steps), "Importing an older brain")
+        teacher = _replay(learners.belief, learners.serial, steps)
+        if ours["serial_decision"].get("hindsight.needed"):
+            learners.serial.hindsight.take_over(learners.serial.learner.replay, teacher)
+            learners.share_gating()
+        learners.relearn(teacher, "Importing an older brain")
     for name in parts.keys() - {CALLER}:
         region = name.partition("@")[0]
         if region in REGIONS:

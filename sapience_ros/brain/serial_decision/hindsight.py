@@ -20,7 +20,7 @@ from sapience_ros.brain.signals import Floats
 from sapience_ros.brain.state import Stateful
 
 PAUSE, PAUSE_PER_FEATURE = 16, 0.5  # in updates, between two questions
-TRIED_EVENTS = 32
+TRIED_EVENTS, TAKE_OVER_ROUNDS = 32, 64
 SUSPECT = 7.0  # the score at which a stripe is put to the test
 # A new stripe must explain this share of the outcomes' variance, by so many standard errors.
 SHARE, SURE = 0.2, 3.5
@@ -57,10 +57,11 @@ def _idle(question: Question, known: Stripes, place: int) -> bool:
 class Hindsight(Stateful):
     """Keeps the rule, and for each stripe the question that it answers."""
 
-    saved = ("gating", "reasons", "turns")
+    saved = ("gating", "reasons", "turns", "asked")
 
     def __init__(self, anatomy: Anatomy) -> None:
         self.anatomy, self.turns = anatomy, 0
+        self.asked = np.zeros(2, np.int64)  # the last kind of moment, for rewards at once and for later ones
         self.gating = np.zeros(anatomy.sizes.gating, np.float32)
         self.reasons = np.zeros((len(Gating(self.gating).depths), 4), np.float32)  # an event, and `later`
 
@@ -70,11 +71,30 @@ class Hindsight(Stateful):
         pause = PAUSE + int(PAUSE_PER_FEATURE * self.anatomy.sizes.features)
         if self.turns % pause or not len(self.gating) or replay.filled < FEWEST_TIMES:
             return
-        random, past = self.anatomy.random("hindsight", self.turns), replay.past()
+        rounds, later = divmod(self.turns // pause, 2)
+        self._ask_in_turn(replay.past(), rounds, later=bool(later))
+
+    def take_over(self, replay: Replay, teacher: Floats) -> None:
+        """Find what a teacher must have remembered, given its action for each row.
+
+        One that seldom errs leaves no trace of that in the rewards. So the past is played again with the
+        actions shuffled, and with a reward for being near the teacher's.
+        """
+        past = replay.past()
+        actions, wanted = past.steps[:, past.features.stop :], teacher[past.rows]
+        for rounds in range(TAKE_OVER_ROUNDS):
+            actions[:] = self.anatomy.random("take_over", rounds).permutation(wanted)
+            self._ask_in_turn(
+                past._replace(rewards=-np.square(actions - wanted).sum(axis=1)), rounds, later=False
+            )
+
+    def _ask_in_turn(self, past: Past, rounds: int, *, later: bool) -> None:
+        random = self.anatomy.random("hindsight", 2 * rounds + later)
         events = [*OPENINGS, *events_in(past)]
-        moments, (rounds, later) = [ALWAYS, *events], divmod(self.turns // pause, 2)
-        for turn in range(rounds, rounds + min(len(moments), TRIED_EVENTS)):
-            if (question := Question(past, moments[turn % len(moments)], later=bool(later))).open:
+        moments = [ALWAYS, *events]
+        for _ in moments[:TRIED_EVENTS]:
+            self.asked[int(later)] = turn = (self.asked[int(later)] + 1) % len(moments)
+            if (question := Question(past, moments[turn], later=later)).open:
                 self._ask(question, [events[at] for at in random.permutation(len(events))[:TRIED_EVENTS]])
                 break
 
@@ -88,7 +108,7 @@ class Hindsight(Stateful):
             score, partner, stripe = question.best_stripe(misses, partners, events, list(known.values()))
             if score > SUSPECT and stripe.columns:
                 self._consider(question, known, [stripe, guess] if partner == len(partners) - 1 else [stripe])
-        if question.later and np.square(misses).mean() < 1 - CHOICE_SHARE:
+        if question.later and np.square(misses).mean() < 1 - CHOICE_SHARE and not question.action_shows:
             self._keep_choice(question, misses)
 
     def _consider(self, question: Question, known: Stripes, found: list[Stripe]) -> None:
@@ -114,7 +134,8 @@ class Hindsight(Stateful):
             if own_share > max(share - LEEWAY, REVISION_SHARE) and own_sureness > REVISION_SURE:
                 Gating(self.gating).put(place, stripe)
                 return
-        if share > SHARE and sureness > SURE:
+        # Where the action moves the body, much else comes between it and a later reward.
+        if share > SHARE * (1 + (question.later and question.action_shows)) and sureness > SURE:
             for stripe in found:
                 self._add(stripe, question)
 
@@ -136,7 +157,7 @@ class Hindsight(Stateful):
                 yield place, joined
 
     def _keep_choice(self, question: Question, misses: Floats) -> None:
-        """Keep an action that settles a later reward, so that the critic can carry the reward back."""
+        """Keep an action that settles a later reward unseen, so that the critic can carry the reward back."""
         known, past = Gating(self.gating).stripes(), question.past
         actions = tuple(range(past.features.stop, past.steps.shape[1]))
         choice = Stripe((question.event,), 0, (*actions, question.event.column))

@@ -74,7 +74,7 @@ class Question:
 
     def __init__(self, past: Past, event: Event, *, later: bool) -> None:
         self.past, self.event, self.later = past, event, later
-        times = happens([event], past.steps)
+        times = happens([event], past.steps[:-1])
         times = times[past.links[times] == CONTINUES if later else past.links[times] > 0]
         times = times[np.diff(times // (APART * (1 + later)), append=-1) != 0]
         self.times = times[np.linspace(0, len(times) - 1, min(len(times), MOST_TIMES)).astype(np.int64)]
@@ -107,6 +107,12 @@ class Question:
             contents(before, range(self.columns[0], steps.shape[1]), steps),
             *map(self.shown, stripes),
         ]
+
+    @property
+    def action_shows(self) -> bool:
+        """Whether the action bears on the next change of the features. Only a `later` question can tell."""
+        now, then = (contents(at, self.columns, self.past.steps) for at in (self.times, self.times + 1))
+        return bool(together(bearing(standardised(self._actions), standardised(then - now))) > 2 * NOTABLE)
 
     def shown(self, stripe: Stripe) -> Floats:
         """Return what a stripe would show at each time."""
