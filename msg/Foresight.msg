@@ -11,5 +11,8 @@ float32 delay
 # The share of the changes' variance that the world model has lately missed, on steps new to it.
 float32 model_error
 
+# How many times its usual error the worst feature has now. Past 3.5 the habit hands back.
+float32 strangeness
+
 # [state] The features, the two fields of Trend, and the contents of Cells. NaN is unknown.
 float32[] state

@@ -213,6 +213,7 @@ class Foresight(Signal):
     predicted = Scalar()
     delay = Scalar()
     model_error = Scalar()
+    strangeness = Scalar()
     state = Array("state", unknowns=True)
 
 

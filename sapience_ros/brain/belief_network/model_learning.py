@@ -36,7 +36,7 @@ OUTCOME_LIMIT = 2.0
 RARE_ROWS, CANDIDATES, PROMISING_ROWS = 6, 1024, 24
 # What one spread of novelty pays, in spreads of the reward. The least halves in so many updates.
 MOST_CURIOSITY, LEAST_CURIOSITY, CURIOUS_UPDATES = 4.0, 0.1, 2000
-ERROR_TICKS = 200
+ERROR_TICKS, USUAL_TICKS, SMALL_ERROR = 200, 1000, 0.02
 LEAST_WEIGHT = 0.05  # of a feature that cannot be foreseen
 
 
@@ -63,7 +63,7 @@ class ModelLearner(Stateful):
     The networks that are trained take large steps. The model's own are running averages of them.
     """
 
-    saved = ("trainees", "model", "courier", "replay", "updates", "errors", "rewards_from")
+    saved = ("trainees", "model", "courier", "replay", "updates", "errors", "usual_errors", "rewards_from")
 
     def __init__(self, anatomy: Anatomy, novelty: Callable[[Longs], Floats]) -> None:
         """`novelty` says how new the states in some rows of the replay are today."""
@@ -76,7 +76,7 @@ class ModelLearner(Stateful):
         self.replay = Replay(anatomy.replay_ticks, space)
         self.updates = 0
         # The share of each feature's changes that it misses, on steps that it has not seen.
-        self.errors = np.ones(space.features, np.float32)
+        self.errors, self.usual_errors = np.ones((2, space.features), np.float32)
         self.rewards_from = 0  # the count of stored rows when the reward last changed
 
     @property
@@ -84,6 +84,11 @@ class ModelLearner(Stateful):
         """The mean of `errors`, over the features that vary."""
         varying = self.model.changes.spread > 0
         return float(self.errors[varying].mean()) if varying.any() else 1.0
+
+    @property
+    def strangeness(self) -> float:
+        """How many times its usual error the worst feature has. One weak motor would be lost in a mean."""
+        return float(((self.errors + SMALL_ERROR) / self.usual_errors).max())
 
     def update(self) -> None:
         """Give every network one batch."""
@@ -128,6 +133,7 @@ class ModelLearner(Stateful):
             member, features = self.model.members[row % len(self.model.members)], self.model.space.features
             misses = member(self.model.states(states, actions))[:, :features] - self._wanted(states, changes)
             self.errors += (np.square(misses[0]).clip(max=SURPRISE_LIMIT**2) - self.errors) / ERROR_TICKS
+            self.usual_errors *= ((self.errors + SMALL_ERROR) / self.usual_errors) ** (1 / USUAL_TICKS)
 
     def _draw(self, steps: Longs, random: np.random.Generator) -> Longs:
         """Return a batch of steps, in which the newest and the promising have more than their share."""

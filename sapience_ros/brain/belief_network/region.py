@@ -127,7 +127,9 @@ class BeliefNetwork(Region):
         self._sound = self.follows(observation, cells, trend)
         if self._sound:
             self.learner.replay.gating[:] = cells.gating
-        foresight = Foresight(self.sizes, delay=self.delay, model_error=self.learner.error)
+        foresight = Foresight(
+            self.sizes, delay=self.delay, model_error=self.learner.error, strangeness=self.learner.strangeness
+        )
         if self.delay:
             states = self._state[None]
             for age in reversed(range(self.delay)):

@@ -16,7 +16,7 @@ FORGETTING, DOUBT = 0.05, 0.02  # a kernel with no more evidence than `DOUBT` is
 TOLERANCE, STRAY_TICKS = 0.3, 200
 DOUBT_S, DOUBT_LIMIT = 5.0, 0.6
 TRIFLE = 0.05  # of the usual reward
-STRANGE, USUAL_TICKS = 1.5, 1000  # the world model's error, over its usual one
+STRANGE = 3.5  # the world model's error on some feature, over its usual one
 
 
 class Agreement(Stateful):
@@ -67,28 +67,24 @@ class Agreement(Stateful):
 class Alarm(Stateful):
     """Rings while things go worse than the teacher expects, or differently from what the model does."""
 
-    saved = ("disappointment", "surprise", "stakes", "error", "usual_error")
+    saved = ("disappointment", "surprise", "stakes")
 
     def __init__(self, anatomy: Anatomy) -> None:
         self.forgetting = 1 / anatomy.ticks(DOUBT_S)
         self.disappointment = self.surprise = self.stakes = 0.0
-        self.error = self.usual_error = 1.0
 
     @property
     def disappointed(self) -> bool:
         """Whether recent surprises have been mostly bad, and no trifle."""
         return self.disappointment > max(DOUBT_LIMIT * self.surprise, TRIFLE * self.stakes)
 
-    @property
-    def rings(self) -> bool:
+    def rings(self, strangeness: float) -> bool:
         """Whether the teacher should drive."""
-        return self.disappointed or self.error > STRANGE * self.usual_error
+        return self.disappointed or strangeness > STRANGE
 
-    def note(self, reward: float, dopamine: float, error: float, *, answerable: bool) -> None:
+    def note(self, reward: float, dopamine: float, *, answerable: bool) -> None:
         """Take in a tick. Disappointment begins only if the habit is `answerable`, and then lasts."""
         blame = -dopamine if answerable or self.disappointed else 0.0
         self.disappointment += self.forgetting * (blame - self.disappointment)
         self.surprise += self.forgetting * (abs(dopamine) - self.surprise)
         self.stakes += self.forgetting * (abs(reward) - self.stakes)
-        self.error = error
-        self.usual_error *= (max(error, 1e-6) / self.usual_error) ** (1 / USUAL_TICKS)

@@ -60,7 +60,7 @@ class ParallelDecision(Region):
         )
         self._untaught: dict[int, Situation] = {}
         self._continuous = np.equal(anatomy.shape.motors, 0)
-        self._lessons, self._model_error = Lessons(sizes), 1.0
+        self._lessons = Lessons(sizes)
 
     def act(
         self,
@@ -84,13 +84,13 @@ class ParallelDecision(Region):
         self.now = Situation(
             state, belief.slots.astype(np.int64), belief.weights.clip(0, 1), self.habit.levels(state)
         )
-        self._model_error, confidence = foresight.model_error, self.agreement.confidence(belief)
+        confidence = self.agreement.confidence(belief)
         drives = confidence >= self.anatomy.settings.parallel_decision.confidence and not belief.stale
         levels, gates = np.split(self.now.levels, [self.sizes.motors])
         if choice.active and (before := self._untaught.get(choice.tick)):
             drives = drives and self._agreement(before, choice.greedy) > OVERRULED
         if choice.active and observation.learning:
-            drives = drives and not choice.explore_next and not self.alarm.rings
+            drives = drives and not choice.explore_next and not self.alarm.rings(foresight.strangeness)
             levels = (levels + self._continuous * (choice.levels - choice.greedy_levels)).clip(-1, 1)
         return MotorCommand(self.sizes, active=drives, confidence=confidence, levels=levels, gates=gates)
 
@@ -100,7 +100,7 @@ class ParallelDecision(Region):
             return
         self._lessons = lessons
         answerable = observation.source == Source.HABIT and not choice.stale
-        self.alarm.note(observation.reward, choice.dopamine, self._model_error, answerable=answerable)
+        self.alarm.note(observation.reward, choice.dopamine, answerable=answerable)
         if observation.source == Source.TELEOP:
             self._teach(observation.tick - 1, observation.taken, observation.levels)
         elif observation.chosen and choice.active:
