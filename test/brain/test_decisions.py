@@ -136,3 +136,14 @@ def test_a_reversed_reward_is_relearned_once_the_old_one_is_forgotten():
     assert share_right(600, reverse=False) > 0.85
     brain.forget_rewards()
     assert share_right(500, reverse=True) > 0.8
+
+
+def test_a_habit_that_has_learned_nothing_does_not_drive_alone():
+    brain = small_brain()
+    for _ in range(60):
+        brain.step([0, 0])
+    brain.leave_out("serial_decision")
+    for _ in range(3):
+        brain.step([0, 0])
+    assert brain.signals["habit"].confidence > 0.8
+    assert not brain.signals["habit"].active

@@ -76,6 +76,7 @@ def test_habit():
     assert table["reversed, and told so"]["reward"] > 0.9
 
 
+@pytest.mark.long
 def test_curiosity():
     table = figures("curiosity")
     assert table["default"]["coverage"] > 2 * table["random walk"]["coverage"]
@@ -89,6 +90,7 @@ def test_hierarchy():
     assert all(ours > baseline + 0.15 for ours, baseline in zip(right[::2], right[1::2], strict=True))
 
 
+@pytest.mark.long
 def test_ablation():
     returns = column(figures("ablation"), "Pendulum")
     assert returns["default"] > -400 > -800 > returns["no belief_network"]

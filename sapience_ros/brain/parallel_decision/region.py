@@ -86,6 +86,7 @@ class ParallelDecision(Region):
         )
         confidence = self.agreement.confidence(belief)
         drives = confidence >= self.anatomy.settings.parallel_decision.confidence and not belief.stale
+        drives = drives and self.habit.trainee.steps > 0  # or it agrees only as both say next to nothing
         levels, gates = np.split(self.now.levels, [self.sizes.motors])
         if choice.active and (before := self._untaught.get(choice.tick)):
             drives = drives and self._agreement(before, choice.greedy) > OVERRULED
