@@ -55,7 +55,7 @@ def _exercise(brain: Brain) -> None:
     recall = brain.regions["behavior_memory"]
     assert isinstance(recall, BehaviorMemory)
     layer, where = recall.layer, recall.whereabouts
-    layer.way(0)
+    layer.way(0, recall.tolls + 1)
     layer.move(0, recall.fatigue, recall.levels)
     hand_down(layer.routes, layer.routes, 0, 0)
     approach(recall.effects[0], where.values, where.gains, recall.levels)

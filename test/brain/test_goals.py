@@ -3,6 +3,8 @@ import pytest
 from helpers import small_brain
 
 from sapience_ros import Brain, SapienceError
+from sapience_ros.brain.behavior_memory.routes import learn_move, new_routes
+from sapience_ros.brain.behavior_memory.search import charge, cheapest
 
 
 class Floor:
@@ -97,3 +99,20 @@ def test_bad_goals_are_refused():
         brain.record_goal(f"goal {number}")
     with pytest.raises(SapienceError, match="at most 64"):
         brain.record_goal("one more")
+
+
+def test_tolls_lead_round_a_shortcut_where_the_body_lingers():
+    routes = new_routes(5, 2, 16)
+    for path in ([0, 1, 4], [0, 2, 3, 4]):
+        routes.trace[:] = -1
+        for place in path:
+            learn_move(routes, place, np.zeros(2, np.float32), False, False)
+    tolls, costs = np.zeros((2, 5), np.float32)
+    cheapest(routes, tolls, 4, costs)
+    assert costs[1] < costs[2]
+    beside_1 = np.array([50, 0, 50, 50, 50], np.float32)
+    assert [charge(tolls, beside_1, 2.0) for _ in range(2)] == [True, False]
+    cheapest(routes, tolls, 4, costs)
+    assert costs[2] < costs[0] < costs[1]
+    cheapest(routes, tolls, 2, costs)
+    assert np.isinf(costs).tolist() == [False, True, False, True, True]

@@ -15,6 +15,7 @@ from sapience_ros.brain.behavior_memory.routes import (
     learn_place,
     new_routes,
 )
+from sapience_ros.brain.behavior_memory.search import cheapest
 from sapience_ros.brain.behavior_memory.whereabouts import Whereabouts
 from sapience_ros.brain.signals import Floats
 from sapience_ros.brain.state import Stateful
@@ -82,9 +83,10 @@ class Layer(Stateful):
         measure(self.places, goal, gains, to_goal, -1)
         measure(self.places, values, gains, to_here, -1)
         to_here += isolated
+        to_goal += isolated
         here = int(to_here.argmin())
         out_of_reach = self.routes.costs[here, :used] == UNKNOWN
-        target = int((to_goal + isolated + self.places.radius * out_of_reach).argmin())
+        target = int((to_goal + self.places.radius * out_of_reach).argmin())
         if (cost := int(self.routes.costs[here, target])) < UNKNOWN or not self.upper:
             self.handed = -1
             return (target if cost < UNKNOWN else -1), cost
@@ -93,17 +95,26 @@ class Layer(Stateful):
             self.handed = hand_down(self.upper.routes, self.routes, target, here) if target >= 0 else -1
         return self.handed, UNKNOWN + self.beyond
 
+    def further(self) -> Floats:
+        """Return how much further each place is from the body than the nearest, as `aim` found them."""
+        distances = self.scratch[0, : self.places.used[0]]
+        return np.asarray((distances - distances.min(initial=np.inf)) / self.places.radius)
+
     def move(self, target: int, fatigue: Floats, levels: Floats) -> bool:
         """Write the levels that led to a place from where `aim` found itself, if any did."""
-        distances = self.scratch[0, : self.places.used[0]]
-        return target >= 0 and choose_move(
-            self.routes, distances, self.places.radius[0], target, fatigue, levels
-        )
+        return target >= 0 and choose_move(self.routes, self.further(), target, fatigue, levels)
 
-    def way(self, target: int) -> float | None:
-        """Return the direction that led to a place from where `aim` found itself, if any did."""
-        distances, way = self.scratch[0, : self.places.used[0]], np.zeros(2, np.float32)
-        found = target >= 0 and downhill(self.routes, distances, self.places.radius[0], target, way)
+    def way(self, target: int, tolls: Floats) -> float | None:
+        """Return the direction that led to a place from where `aim` found itself, if any did.
+
+        Once there are tolls, it is that of the cheapest way to the goal itself.
+        """
+        costs, way = np.full(len(tolls), np.inf, np.float32), np.zeros(2, np.float32)
+        if tolls.any():
+            cheapest(self.routes, tolls, int(self.scratch[1, : self.places.used[0]].argmin()), costs)
+        elif target >= 0:
+            np.copyto(costs, self.routes.costs[:, target], where=self.routes.costs[:, target] < UNKNOWN)
+        found = downhill(self.routes, self.further(), costs, way)
         return float(np.arctan2(way[1], way[0])) if found else None
 
     def new_fatigue(self) -> Floats:

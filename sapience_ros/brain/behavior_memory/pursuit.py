@@ -30,22 +30,17 @@ def hand_down(upper: Routes, lower: Routes, goal: int, here: int) -> int:
 
 
 @kernel
-def choose_move(
-    routes: Routes, distances: Floats, radius: float, goal: int, fatigue: Floats, levels: Floats
-) -> bool:
+def choose_move(routes: Routes, further: Floats, goal: int, fatigue: Floats, levels: Floats) -> bool:
     """Write the levels of the move, from a place near here, that led to the goal soonest, if any did.
 
     A move tires as it is used, so one that does not work gives way to the next best.
     """
-    best, least, nearest = -1, np.inf, np.inf
-    for distance in distances:
-        nearest = min(nearest, distance)
-    for place in range(len(distances)):
-        further = (distances[place] - nearest) / radius
-        for move in range(MOVES if further < NEIGHBOURHOOD else 0):
+    best, least = -1, np.inf
+    for place in range(len(further)):
+        for move in range(MOVES if further[place] < NEIGHBOURHOOD else 0):
             count, onward = routes.counts[place, move], routes.costs[routes.nexts[place, move], goal]
             if count > 0 and onward < UNKNOWN:
-                cost = move_cost(count) + onward + fatigue[place, move] + 2 * MOVE_COST * further
+                cost = move_cost(count) + onward + fatigue[place, move] + 2 * MOVE_COST * further[place]
                 if cost < least:
                     best, least = place * MOVES + move, cost
     if best >= 0:
@@ -56,17 +51,14 @@ def choose_move(
 
 
 @kernel
-def downhill(routes: Routes, distances: Floats, radius: float, goal: int, way: Floats) -> bool:
-    """Write the direction in which the moves from places near here came nearer to the goal, if any did."""
-    nearest, found = np.inf, False
-    for distance in distances:
-        nearest = min(nearest, distance)
+def downhill(routes: Routes, further: Floats, costs: Floats, way: Floats) -> bool:
+    """Write the direction in which the moves from places near here led to lower `costs`, if any did."""
+    found = False
     way[:] = 0
-    for place in range(len(distances)):
-        further, cost = (distances[place] - nearest) / radius, routes.costs[place, goal]
-        for move in range(MOVES if further < 4 * NEIGHBOURHOOD and cost < UNKNOWN else 0):
-            gain = np.float32(cost) - np.float32(routes.costs[routes.nexts[place, move], goal])
-            weight = routes.counts[place, move] * math.exp(-further / NEIGHBOURHOOD)
+    for place in range(len(further)):
+        for move in range(MOVES if further[place] < 4 * NEIGHBOURHOOD and costs[place] < np.inf else 0):
+            gain = costs[place] - costs[routes.nexts[place, move]]
+            weight = routes.counts[place, move] * math.exp(-further[place] / NEIGHBOURHOOD)
             found |= bool(weight > 0 and gain > 0)
             for axis in range(len(way)):
                 way[axis] += weight * min(max(gain, -MOVE_COST), MOVE_COST) * routes.levels[place, move, axis]

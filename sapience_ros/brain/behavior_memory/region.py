@@ -11,6 +11,7 @@ from sapience_ros.brain.anatomy import Anatomy
 from sapience_ros.brain.behavior_memory.goals import BEST, Goals
 from sapience_ros.brain.behavior_memory.layers import Layer
 from sapience_ros.brain.behavior_memory.pursuit import approach, learn_effects
+from sapience_ros.brain.behavior_memory.search import charge
 from sapience_ros.brain.behavior_memory.whereabouts import Whereabouts
 from sapience_ros.brain.errors import SapienceError
 from sapience_ros.brain.jit import random_state
@@ -20,7 +21,6 @@ from sapience_ros.brain.region import Region
 from sapience_ros.brain.signals import Floats, MotorCommand, Observation, Source
 
 SETTLE_S, WANDER_S, DETOUR_S = 0.5, 0.5, 3.0
-GOLDEN_ANGLE = 2.4
 THERE = 0.01  # in squared radii
 PAY_STEPS = 20
 RECENT = 0.6
@@ -40,7 +40,7 @@ class BehaviorMemory(Region):
 
     saved = (
         "last_tick", "random", "whereabouts", "layer", "effects", "pay", "paid_best", "goals", "goal",
-        "status", "fatigue", "pursued", "first_far", "least_far", "waited", "levels", "driven",
+        "status", "fatigue", "tolls", "pursued", "first_far", "least_far", "waited", "levels", "driven",
     )  # fmt: skip
 
     def __init__(self, anatomy: Anatomy) -> None:
@@ -58,6 +58,7 @@ class BehaviorMemory(Region):
         self.paid_best = np.zeros((coarse, len(self.goal)), np.float32)
         self.status = int(Status.IDLE)
         self.fatigue = self.layer.new_fatigue()
+        self.tolls = np.zeros(len(self.fatigue), np.float32)
         self.pursued = self.waited = 0
         self.first_far = self.least_far = 0.0
         self.levels, self.driven = np.zeros(motors, np.float32), np.zeros(outputs, np.float32)
@@ -83,7 +84,7 @@ class BehaviorMemory(Region):
         self.status = int(Status.IDLE if goal is None else Status.PURSUING)
         if goal is not None:
             self.goal[:] = goal
-        self.fatigue[:] = 0
+        self.fatigue[:] = self.tolls[:] = 0
         self.pursued = self.waited = 0
 
     def pursue(self, observation: Observation) -> MotorCommand:
@@ -156,12 +157,19 @@ class BehaviorMemory(Region):
             approach(
                 self.effects[layer.top.locate(where.values, where.gains)], offset, where.gains, self.levels
             )
-        elif where.compass and (way := layer.way(target)) is not None:
-            if detour % 3 == 2:  # the moves near here lead in circles, so go somewhere else and try again
-                way = GOLDEN_ANGLE * (self.pursued - self.waited + detour)
+        elif where.compass and (way := self._way(target, stuck=detour > 0)) is not None:
             where.compass.steer(way + where.opening, sensors[where.watched[where.plain :]], self.levels)
         elif where.compass or not layer.move(target, self.fatigue, self.levels):
             self._wander()
+
+    def _way(self, target: int, *, stuck: bool) -> float | None:
+        """Return the direction to take. Once stuck it searches, and then new ground counts as progress."""
+        searching = stuck or self.tolls.any()
+        fresh = searching and charge(self.tolls, self.layer.further(), 1 / self.anatomy.shape.rate_hz)
+        way = self.layer.way(target, self.tolls) if self.layer.places.used[0] else None
+        if fresh and way is not None:
+            self.waited = 0
+        return way
 
     def _wander(self) -> None:
         """With no route known from here, move about until there is one."""
