@@ -8,6 +8,7 @@ from sapience_ros import Brain
 from sapience_ros.brain.checkpoint.transplant import NEW, Origins, Transplant
 from sapience_ros.brain.learning.gating import Event, Gating, Stripe
 from sapience_ros.brain.learning.history import emphasis
+from sapience_ros.brain.serial_decision.question import ALWAYS
 from sapience_ros.brain.shapes import BodyShape, SensorShape
 from sapience_ros.brain.signals import Cells, Observation, Trend
 from sapience_ros.experiments.memory_tasks import Cues, OneTwoAx
@@ -69,6 +70,16 @@ def test_it_finds_two_cues_and_the_choice_whose_reward_comes_later():
 
 def test_it_keeps_nothing_where_the_present_is_enough():
     assert kept(at_random(gymnasium.make("Pendulum-v1"), 2000)) == []
+
+
+def test_a_review_drops_a_stripe_that_explains_nothing_and_spares_one_that_does():
+    serial = at_random(OneTwoAx(), 800)
+    hindsight, rule = serial.hindsight, serial.hindsight.gating.copy()
+    Gating(hindsight.gating).put(1, Stripe((ALWAYS,), 6, (3, 4)))
+    hindsight.reasons[1], hindsight.reviews[:2] = hindsight.reasons[0], 800
+    while hindsight.reviews.any():
+        hindsight.update(serial.learner.replay)
+    np.testing.assert_array_equal(hindsight.gating, rule)
 
 
 def test_it_finds_what_a_flawless_teacher_remembered():

@@ -69,7 +69,8 @@ class Gating:
 
     def put(self, place: int, stripe: Stripe) -> None:
         """Set a stripe, with as many of its columns as there is room for. Those that it had stay put."""
-        self.owners[(self.owners == place + 1) & ~np.isin(self.columns, stripe.columns)] = 0
+        freed = (self.owners == place + 1) & ~np.isin(self.columns, stripe.columns)
+        self.owners[freed] = self.columns[freed] = 0
         new = [column for column in stripe.columns if column not in self.columns[self.registers(place)]]
         free = np.flatnonzero(self.owners == 0)[: len(new)]
         self.owners[free], self.columns[free] = place + 1, new[: len(free)]

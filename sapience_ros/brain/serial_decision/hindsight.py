@@ -1,7 +1,8 @@
 """What is worth remembering: the rule for working memory's gates, found in the replay from reward alone.
 
 Now and then it takes one kind of moment, and looks for a stripe that would have explained the rewards there
-better than the present does. A stripe that does so clearly is kept. On a task that needs no memory, none is.
+better than the present does. A stripe that does so clearly is kept. Among so many tries one may do so by
+chance, so each is tested once more when there are more steps, and dropped if it then explains nothing.
 """
 
 from __future__ import annotations
@@ -27,6 +28,7 @@ SHARE, SURE = 0.2, 3.5
 REVISION_SHARE, REVISION_SURE = 0.04, 3.0
 LEEWAY = 0.1  # a revision may explain this much less than a new stripe
 CHOICE_SHARE = 0.3
+REVIEW_STEPS = 5000  # a stripe is tested again when the stored steps have doubled, or after so many more
 ALL = slice(None)
 
 Stripes = dict[int, Stripe]
@@ -57,13 +59,14 @@ def _idle(question: Question, known: Stripes, place: int) -> bool:
 class Hindsight(Stateful):
     """Keeps the rule, and for each stripe the question that it answers."""
 
-    saved = ("gating", "reasons", "turns", "asked")
+    saved = ("gating", "reasons", "reviews", "turns", "asked")
 
     def __init__(self, anatomy: Anatomy) -> None:
         self.anatomy, self.turns = anatomy, 0
         self.asked = np.zeros(2, np.int64)  # the last kind of moment, for rewards at once and for later ones
         self.gating = np.zeros(anatomy.sizes.gating, np.float32)
         self.reasons = np.zeros((len(Gating(self.gating).depths), 4), np.float32)  # an event, and `later`
+        self.reviews = np.zeros(len(self.reasons), np.int64)  # at what count of stored steps, or 0 for none
 
     def update(self, replay: Replay) -> None:
         """Ask one question, if it is time to."""
@@ -72,7 +75,12 @@ class Hindsight(Stateful):
         if self.turns % pause or not len(self.gating) or replay.filled < FEWEST_TIMES:
             return
         rounds, later = divmod(self.turns // pause, 2)
-        self._ask_in_turn(replay.past(), rounds, later=bool(later))
+        past, before = replay.past(), Gating(self.gating).stripes()
+        self._ask_in_turn(past, rounds, later=bool(later))
+        for place in Gating(self.gating).stripes().keys() - before:
+            self.reviews[place] = replay.stored + min(replay.stored, REVIEW_STEPS)
+        for place in np.flatnonzero((self.reviews > 0) & (self.reviews <= replay.stored))[:1].tolist():
+            self._review(place, past)
 
     def take_over(self, replay: Replay, teacher: Floats) -> None:
         """Find what a teacher must have remembered, given its action for each row.
@@ -87,6 +95,18 @@ class Hindsight(Stateful):
             self._ask_in_turn(
                 past._replace(rewards=-np.square(actions - wanted).sum(axis=1)), rounds, later=False
             )
+
+    def _review(self, place: int, past: Past) -> None:
+        gating, reason, self.reviews[place] = Gating(self.gating), self._reason(place, past), 0
+        if place not in (known := gating.stripes()) or not reason.open:
+            return
+        if reason.action_shows if _keeps_choice(known[place], past) else _idle(reason, known, place):
+            gating.put(place, Stripe(()))
+
+    def _reason(self, place: int, past: Past) -> Question:
+        """Return the question that a stripe was kept for."""
+        column, low, high, later = self.reasons[place].tolist()
+        return Question(past, Event(int(column), low, high), later=bool(later))
 
     def _ask_in_turn(self, past: Past, rounds: int, *, later: bool) -> None:
         random = self.anatomy.random("hindsight", 2 * rounds + later)
@@ -144,8 +164,7 @@ class Hindsight(Stateful):
     ) -> Iterator[tuple[int, Stripe]]:
         """Yield the ways to fit one stripe into a known one that spare what that was kept for."""
         for place, old in known.items() if len(found) == 1 else ():
-            column, low, high, later = self.reasons[place].tolist()
-            reason = Question(question.past, Event(int(column), low, high), later=bool(later))
+            reason = self._reason(place, question.past)
             if _keeps_choice(old, question.past):
                 continue
             if np.array_equal(reason.times, question.times) or (

@@ -36,6 +36,7 @@ FEWEST_TIMES, MOST_TIMES = 30, 240
 APART = 8  # in steps; the outcomes of closer times would give each other away
 UNUSUAL, COMMONEST = 12.0, 0.8  # in lower quartiles of the distance from the median; a share of the steps
 LATER_STEPS, LATER_DISCOUNT = 30, 0.93
+TREND_DEGREE = 3
 MOST_COLUMNS, PARTNER_COLUMNS = 12, 8
 TELLING = 3.0  # a feature that varies so many times more at the gate than elsewhere is kept too
 PROMISING, GROWTH, RECENCY = 3.0, 1.1, 0.85
@@ -86,6 +87,9 @@ class Question:
             self.outcomes = (past.rewards[path[:, 1:]] * reached) @ discounts
         if len(self.times) >= FEWEST_TIMES:
             self.outcomes = self.outcomes.clip(*np.sort(self.outcomes)[[FLUKES, -1 - FLUKES]])
+            if np.ptp(self.outcomes):  # or whatever has changed with practice would seem to explain them
+                trend = np.polynomial.Chebyshev.fit(self.times, self.outcomes, TREND_DEGREE)
+                self.outcomes = self.outcomes - trend(self.times).astype(np.float32)
         self.columns = tuple(range(past.features.start, past.features.stop))  # that a stripe may keep
 
     @property
