@@ -156,11 +156,12 @@ class Brain:
         self.ticks += 1
         return {source: self.signals[topic] for source, topic in BIDS.items()}
 
-    def leave_out(self, region: str) -> None:
-        """Go on without a region, as the graph does when its node dies."""
+    def leave_out(self, region: str, *, keep: bool = True) -> None:
+        """Go on without a region, as the graph does when its node dies. It can `keep` what that learned."""
         if region not in self.regions:
             raise SapienceError(f"no region {region!r}; {nearest(region, self.regions)}")
-        self._absent = self._absent.joined(Checkpoint(self.manifest(), {region: self._part(region)}))
+        if keep:
+            self._absent = self._absent.joined(Checkpoint(self.manifest(), {region: self._part(region)}))
         del self.regions[region]
         self.signals.update({topic: TOPICS[topic](self.sizes) for topic in written_by(region)})
 

@@ -12,7 +12,7 @@ from sapience_ros.nodes.goal_port import GoalPort
 from sapience_ros.nodes.occupant import build_region
 from sapience_ros.nodes.thrift import without_scipy
 from sapience_ros.nodes.wire import Flag, Header
-from sapience_ros.runs.acting import acting_brain, drop_region
+from sapience_ros.runs.acting import acting_brain
 
 RECALL = "behavior_memory"
 REHEARSED_TICKS = 3
@@ -35,14 +35,14 @@ class FrozenBrain:
         for name, path in node.options.replacements().items():
             self.brain.regions[name], _ = build_region(name, path, checkpoint)
         for name in REGIONS.keys() - regions:
-            drop_region(self.brain, name)
+            self.brain.leave_out(name, keep=False)
         self._goals = None
         if isinstance(memory := self.brain.regions.get(RECALL), BehaviorMemory):
             if memory.goals.names():
                 warm_up()  # a pursuit has kernels of its own
                 self._goals = GoalPort(node, memory)
             else:
-                drop_region(self.brain, RECALL)
+                self.brain.leave_out(RECALL, keep=False)
         written = {topic for region in regions for topic in written_by(region)}
         self._bids = {source: topic for source, topic in BIDS.items() if topic in written}
         for topic in (*self._bids.values(), *(["done"] if node.options.lockstep else [])):

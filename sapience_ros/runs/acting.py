@@ -10,7 +10,7 @@ from sapience_ros.brain.brain import Brain
 from sapience_ros.brain.checkpoint.format import Checkpoint
 from sapience_ros.brain.region import Region
 from sapience_ros.brain.state import Arrays
-from sapience_ros.brain.wiring import TOPICS, restore_signals, written_by
+from sapience_ros.brain.wiring import restore_signals
 from sapience_ros.runs.journal import ATTEMPTS, Journal, read_journal
 
 ENDS = "ends"  # the topic with a frozen run's first tick, and its last
@@ -25,12 +25,6 @@ def acting_brain(checkpoint: Checkpoint) -> Brain:
     brain.learning = False
     brain.set_goal(None)
     return brain
-
-
-def drop_region(brain: Brain, name: str) -> None:
-    """Leave a region out of an acting brain. Unlike `Brain.leave_out`, this keeps nothing of it."""
-    del brain.regions[name]
-    brain.signals.update({topic: TOPICS[topic](brain.sizes) for topic in written_by(name)})
 
 
 def _without_steps(region: Region, saved: Arrays) -> Arrays:
