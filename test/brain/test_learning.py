@@ -12,6 +12,7 @@ from sapience_ros.brain.learning.standardiser import Standardiser
 from sapience_ros.brain.learning.states import StateSpace
 from sapience_ros.brain.serial_decision import rollout
 from sapience_ros.brain.serial_decision.actor import Actor
+from sapience_ros.brain.serial_decision.actor_critic import outstanding
 from sapience_ros.brain.serial_decision.critic import Critic
 from sapience_ros.brain.shapes import SensorShape
 from sapience_ros.brain.signals import Observation, Sizes, Weights
@@ -123,15 +124,33 @@ def test_the_critic_s_gradient_and_a_change_of_its_scale():
     assert critic.value(states, actions) == pytest.approx(before, abs=0.01)
 
 
-def test_the_actor_climbs_return_and_entropy():
+def test_the_critic_s_level_settles_in_a_few_horizons():
+    states, ones = normal(40, 3), np.ones(40, np.float32)
+    critic, actions = Critic(3, 16, ActionCode([0]), np.random.default_rng(0)), states[:, :1] * 0
+    for _ in range(600):
+        critic.update(
+            states, actions, 1 + states[:, 0] / 9 + 0.99 * critic.value(states, actions).mean(), ones
+        )
+    assert critic.value(states, actions).mean() == pytest.approx(100 + states[:, 0].mean() * 100 / 9, rel=0.1)
+
+
+def test_only_a_return_far_above_the_usual_ones_stands_out():
+    usual = 500 + normal(200)
+    low, good, rare = outstanding(np.array([400, 501, 550], np.float32), usual)
+    assert (low, good < 0.05, rare > 0.95) == (0, True, True)
+
+
+def test_the_actor_climbs_return_and_entropy_less_its_restraint():
     actor = Actor(3, 8, ActionCode([0, 0]), np.random.default_rng(0))
     draw, by_action = actor.draw(normal(6, 3), normal(6, 2)), normal(6, 2, seed=1)
-    ascent = actor.ascent(draw, by_action, np.ones(6, np.float32), 0.3)
+    restraint = np.arange(6, dtype=np.float32) / 4
+    ascent = actor.ascent(draw, by_action, np.ones(6, np.float32), 0.3, restraint)
 
     def aim():
         actions = actor.actions(draw.outputs, draw.noise)
         entropy = np.log(actor._sigmas(draw.outputs)[0] * (1 - actions**2)).sum()
-        return (actions * by_action).sum() / actor.stakes + 0.3 * entropy
+        effort = -0.5 * restraint @ np.log(1 - actions**2).sum(axis=1)
+        return (actions * by_action).sum() / actor.stakes + 0.3 * entropy - effort
 
     assert_close(ascent, slopes(aim, draw.outputs))
 

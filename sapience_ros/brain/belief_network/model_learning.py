@@ -212,7 +212,7 @@ class ModelLearner(Stateful):
     def _fit_scales(self, steps: Longs, paid: Longs) -> None:
         model = self.model
         states, actions, changes = self._steps(spread_out(steps))
-        model.states.fit(states)
+        model.states.fit(states, model.space.emphasis)
         model.arrivals.fit(arrivals := model.space.advance(states, changes, actions))
         model.reversion.fit(model.states, states, arrivals)
         model.changes.fit(changes - model.reversion(states))

@@ -110,7 +110,8 @@ class Transplant:
     def _copy_gating(self, old: Learners, new: Learners) -> None:
         """Renumber the columns in working memory's rule. What read a dropped input or motor is cleared."""
         was, now = old.serial.hindsight, new.serial.hindsight
-        now.gating[:], now.reasons[:], gating = was.gating, was.reasons, Gating(now.gating)
+        now.gating[:], now.reasons[:], now.reviews[:] = was.gating, was.reasons, was.reviews
+        gating = Gating(now.gating)
         places = {
             origin: at for at, origin in enumerate(_joined(_same(1), self.features, self.levels).tolist())
         }
@@ -184,7 +185,6 @@ class Transplant:
         was, now, states = old.serial.learner, new.serial.learner, self.states[0]
         self._copy_model(was.model, now.model)
         now.courier.delivered[:], now.updates = was.courier.delivered, was.updates
-        now.emphasis[:] = np.maximum(_taken(was.emphasis, states), now.emphasis)
         now.scale.values[:], now.payoffs.values[:] = _taken(was.scale.values, states), was.payoffs.values
         for pair in ((was.actor.network, now.actor.network), (was.actor.acting, now.actor.acting)):
             _copy(*pair, states, _joined(self.levels, self.levels))

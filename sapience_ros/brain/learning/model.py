@@ -105,7 +105,7 @@ class WorldModel(Stateful):
     ) -> tuple[Standardiser, Standardiser, Standardiser, Standardiser, Reversion]:
         """Return scales for the ensemble's inputs, the outcome network's inputs, and the outputs of each."""
         return (
-            Standardiser(space.width, space.emphasis),
+            Standardiser(space.width),
             Standardiser(space.width),
             Standardiser(space.features),
             Standardiser(ENDING),

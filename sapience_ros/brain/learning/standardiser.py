@@ -32,9 +32,7 @@ class Standardiser(Stateful):
 
     saved = ("values",)
 
-    def __init__(self, columns: int, emphasis: Floats | float = 1.0) -> None:
-        """Widen each column's spread by 1 / `emphasis`, so that a network is slower to rely on it."""
-        self.emphasis = emphasis
+    def __init__(self, columns: int) -> None:
         self.values = np.zeros((3, columns), np.float32)
         self.mean, self.spread, self.gain = self.values
 
@@ -54,10 +52,11 @@ class Standardiser(Stateful):
         """Return standardised rows in their own units again."""
         return standard * self.spread + self.mean
 
-    def fit(self, rows: Floats) -> None:
+    def fit(self, rows: Floats, emphasis: Floats | float = 1.0) -> None:
         """Measure some rows, in which NaN is unknown. A column that does not vary in them keeps its spread.
 
         The spread is the standard deviation, or more if a rare value would otherwise lie beyond the limit.
+        It is then widened by 1 / `emphasis`, so that a network is slower to rely on the column.
         """
         if not len(rows):
             return
@@ -73,6 +72,6 @@ class Standardiser(Stateful):
             np.sqrt(np.square(offsets).sum(axis=1) / count[:, 0]), np.abs(offsets).max(axis=1) / LIMIT
         )
         varies = spread > np.maximum(RESOLUTION * np.abs(mean[:, 0]), 1e-30)
-        spread /= self.emphasis
+        spread /= emphasis
         self.mean[:] = np.where(known[:, 0], mean[:, 0], self.mean)
         self.spread[varies], self.gain[varies] = spread[varies], 1 / spread[varies]

@@ -52,8 +52,8 @@ class Habit(Stateful):
             return
         trainee, given = self.trainee, len(lessons.states) * bool(lessons.given)
         if refit_due(trainee.steps):
-            self.scale.emphasis = emphasis(self.anatomy.states, self.states[: kept - 1], self.states[1:kept])
-            self.scale.fit(self.states[:kept])
+            seen = self.states[:kept]
+            self.scale.fit(seen, emphasis(self.anatomy.states, seen[:-1], seen[1:]))
         random = self.anatomy.random("habit", 1 + trainee.steps)
         rows = (
             self.kept - 1 - random.integers(HELD_OUT, kept, size=max(BATCH - given, FEWEST_KEPT))

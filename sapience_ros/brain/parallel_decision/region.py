@@ -86,7 +86,6 @@ class ParallelDecision(Region):
         )
         confidence = self.agreement.confidence(belief)
         drives = confidence >= self.anatomy.settings.parallel_decision.confidence and not belief.stale
-        drives = drives and self.habit.trainee.steps > 0  # or it agrees only as both say next to nothing
         levels, gates = np.split(self.now.levels, [self.sizes.motors])
         if choice.active and (before := self._untaught.get(choice.tick)):
             drives = drives and self._agreement(before, choice.greedy) > OVERRULED
@@ -115,6 +114,7 @@ class ParallelDecision(Region):
         if situation := self._untaught.pop(tick, None):
             strays = tried - best[: len(tried)]
             agreement = self._agreement(situation, best) * (not strays[~self._continuous].any())
+            agreement *= self.habit.trainee.steps > 0  # or it agrees only as both say next to nothing
             self.agreement.note(situation.slots, situation.weights, agreement, strays)
             self.habit.keep(situation.state, best)
 

@@ -92,12 +92,15 @@ class Actor(Stateful):
         outputs = self.network(states)
         return np.hstack([_softmax(outputs[:, columns])[0] for columns in self.code.choices.values()])
 
-    def ascent(self, draw: Draw, by_action: Floats, weights: Floats, entropy: float) -> Floats:
+    def ascent(
+        self, draw: Draw, by_action: Floats, weights: Floats, entropy: float, restraint: Floats
+    ) -> Floats:
         """Return the gradient of return and entropy by the outputs, given the return's by the actions.
 
         The return is measured in `stakes`, so neither the reward's scale nor the task changes what a given
         weight of `entropy` means: a level whose best value lies within its range strays by about that much.
-        `weights` says how much each row counts; `by_action` includes them.
+        `weights` says how much each row counts; `by_action` includes them. A row's `restraint` draws its
+        continuous levels toward 0, as entropy does, but narrows them too.
         """
         count, slopes, weights = self.code.continuous, np.empty_like(draw.outputs), weights[:, None]
         softmaxes = [(columns, *_softmax(draw.outputs[:, columns])) for columns in self.code.choices.values()]
@@ -109,7 +112,8 @@ class Actor(Stateful):
         gains *= np.float32(1 / max(self.stakes, stakes / 3, 1e-30))
         if count:
             levels, (sigmas, squashed) = draw.actions[:, :count], self._sigmas(draw.outputs)
-            slopes[:, :count] = gains[:, :count] * (1 - levels * levels) - 2 * entropy * weights * levels
+            pull = (2 * entropy + restraint[:, None]) * weights * levels
+            slopes[:, :count] = gains[:, :count] * (1 - levels * levels) - pull
             by_log_sigma = slopes[:, :count] * sigmas * draw.noise[:, :count] + entropy * weights
             slopes[:, self.code.width :] = by_log_sigma * LOG_SIGMA_REACH * (1 - squashed * squashed)
         for columns, chances, logarithms in softmaxes:

@@ -32,6 +32,16 @@ JITTER = 0.5  # in spreads; half of the starts are moved by this much, to places
 CONTINUED = 16  # so many starts are where the last roll-outs ended
 TRUST_UPDATES = 1000  # after so many, the actor gives the critic half of its due weight
 ENTROPY, SETTLED_ENTROPY, SETTLING_UPDATES = 0.22, 0.03, 3000
+RESTRAINT, RESTRAINT_UPDATES = 6.0, 6000  # it has halved after so many
+OUTSTANDING = 8.0  # a return that leads the median by so many median deviations gets half of the restraint
+
+
+def outstanding(returns: Floats, usual: Floats) -> Floats:
+    """Return how far each return stands above some usual ones, from 0 to 1."""
+    middle = np.median(usual)
+    leads = np.square((returns - middle).clip(0), dtype=np.float64)
+    reach = OUTSTANDING * float(np.median(np.abs(usual - middle)))
+    return np.asarray(leads / (leads + reach**2 + 1e-300), np.float32)
 
 
 class Lesson(NamedTuple):
@@ -46,18 +56,7 @@ class Lesson(NamedTuple):
 class ActorCritic(Stateful):
     """The decision maker's networks, its replay and its copy of the world model."""
 
-    saved = (
-        "replay",
-        "model",
-        "courier",
-        "emphasis",
-        "scale",
-        "payoffs",
-        "actor",
-        "critic",
-        "frontier",
-        "updates",
-    )
+    saved = ("replay", "model", "courier", "scale", "payoffs", "actor", "critic", "frontier", "updates")
 
     def __init__(self, anatomy: Anatomy) -> None:
         self.anatomy, space, code = anatomy, anatomy.states, anatomy.actions
@@ -65,8 +64,7 @@ class ActorCritic(Stateful):
         self.replay = Replay(anatomy.replay_ticks, space)
         self.model = WorldModel(space, network_widths(space, code.width, anatomy.hidden), random)
         self.courier = Courier(self.model, anatomy.sizes.weights)
-        self.emphasis = space.emphasis.copy()
-        self.scale, self.payoffs = Standardiser(space.width, self.emphasis), Standardiser(2)
+        self.scale, self.payoffs = Standardiser(space.width), Standardiser(2)
         self.actor = Actor(space.width, anatomy.hidden, code, random)
         self.critic = Critic(space.width, anatomy.hidden, code, random)
         self.frontier = np.full((CONTINUED, space.width), np.nan, np.float32)
@@ -91,8 +89,8 @@ class ActorCritic(Stateful):
             return
         if replay.recollect() or refit_due(self.updates):
             rows = spread_out(steps)
-            self.emphasis[:] = emphasis(replay.space, replay.states[rows], replay.states[replay.after(rows)])
-            self.scale.fit(replay.states[rows])
+            seen = replay.states[rows]
+            self.scale.fit(seen, emphasis(replay.space, seen, replay.states[replay.after(rows)]))
             self.payoffs.fit(replay.payoffs(steps))
         self.updates += 1
         random = self.anatomy.random("actor_critic", self.updates)
@@ -103,12 +101,14 @@ class ActorCritic(Stateful):
         starts, rows = drawn = steps[random.integers(len(steps), size=(2, BATCH))]
         drawn[:, -PROMISING:] = replay.promising(steps, 2 * PROMISING, random).reshape(2, -1)
         drawn[:, -PROMISING - RECENT : -PROMISING] = random.choice(steps[-RECENT_STEPS:], (2, RECENT))
-        weights = np.ones(BATCH, np.float32)
+        weights, leads = np.ones(BATCH, np.float32), np.zeros(BATCH, np.float32)
         lesson = Lesson(
             self.scale(replay.states[rows]), replay.actions[rows], self._td_target(rows, random), weights
         )
         if self.courier.delivered.all() and random.random() < self.anatomy.smooth_share:
             draw, weights, returns, by_action, _ = self._imagine(replay.states[starts], random)
+            plain = returns.reshape(-1, BATCH)[:, CONTINUED : -PROMISING - RECENT]
+            leads = outstanding(returns, plain)
             imagined = draw.states, draw.actions, returns, weights
             lesson = Lesson(
                 *(np.concatenate([a, b[:IMAGINED_LESSONS]]) for a, b in zip(lesson, imagined, strict=True))
@@ -118,8 +118,9 @@ class ActorCritic(Stateful):
             by_action = self.critic.gradient(draw.states, draw.actions, weights)[1]
             by_action[:, self.actor.code.continuous :] = self.critic.advantages(draw.states, draw.actions)
         taught = starts[replay.taught[starts]] if teacher is None else starts
+        ascent = self._ascent(draw, by_action, weights, leads)
         self._update_actor(
-            draw, by_action, weights, taught, (replay.actions if teacher is None else teacher)[taught]
+            draw.tape, ascent, taught, (replay.actions if teacher is None else teacher)[taught]
         )
         self.critic.update(*self._sharpened(lesson))
 
@@ -133,7 +134,7 @@ class ActorCritic(Stateful):
 
     def _imagine(self, starts: Floats, random: np.random.Generator) -> Rollout:
         """Roll out from some replayed states, from near others, and on from the last roll-outs' ends."""
-        jitter = np.float32(JITTER * youth(self.updates)) * self.scale.spread * self.emphasis
+        jitter = np.float32(JITTER * youth(self.updates)) * self.model.arrivals.spread
         starts[::2] += jitter * random.standard_normal(starts[::2].shape, np.float32)
         going = ~np.isnan(self.frontier).all(axis=1)
         starts[:CONTINUED][going] = self.frontier[going]
@@ -144,11 +145,16 @@ class ActorCritic(Stateful):
         self.frontier[:] = np.where(alive[:, None], rollout.last[-CONTINUED:], np.nan)
         return rollout
 
-    def _update_actor(
-        self, draw: Draw, by_action: Floats, weights: Floats, taught: Longs, actions: Floats
-    ) -> None:
+    def _ascent(self, draw: Draw, by_action: Floats, weights: Floats, leads: Floats) -> Floats:
+        """Return the actor's gradient. While it is young it explores, but gently where it has much to lose.
+
+        A rare good state is one that the model knows little of, and a violent move would soon end it.
+        """
         entropy = SETTLED_ENTROPY + (ENTROPY - SETTLED_ENTROPY) / (1 + (self.updates / SETTLING_UPDATES) ** 2)
-        tape, ascent = draw.tape, self.actor.ascent(draw, by_action, weights, entropy) / weights.sum()
+        restraint = leads * np.float32(RESTRAINT / (1 + (self.updates / RESTRAINT_UPDATES) ** 2))
+        return np.asarray(self.actor.ascent(draw, by_action, weights, entropy, restraint) / weights.sum())
+
+    def _update_actor(self, tape: Tape, ascent: Floats, taught: Longs, actions: Floats) -> None:
         if len(taught):
             lesson = self.actor.draw(self.scale(self.replay.states[taught]), np.zeros_like(actions))
             tape = Tape.join([tape, lesson.tape])

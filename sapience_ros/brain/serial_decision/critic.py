@@ -4,6 +4,9 @@
 
 It is linear in each one-hot choice, so its gradient compares the options exactly. The offset and the scale
 follow the returns, and the last layer is adjusted to keep Q as it was (PopArt; van Hasselt and others, 2016).
+
+The offset also learns by itself, from the mean error. Left to the networks, the level of Q takes thousands of
+updates to settle, and meanwhile drifts fastest where the data is. That gives Q a false slope.
 """
 
 from __future__ import annotations
@@ -17,7 +20,7 @@ from sapience_ros.brain.state import Stateful
 
 CRITICS = 2
 RATE, SPARSITY = 3e-3, 0.1
-TARGET_RATE, SCALE_RATE = 0.06, 0.01
+TARGET_RATE, SCALE_RATE, LEVEL_RATE = 0.06, 0.01, 0.5
 MISS_LIMIT = 3.0
 
 
@@ -46,6 +49,8 @@ class Critic(Stateful):
 
     def advantages(self, states: Floats, actions: Floats) -> Floats:
         """Return what each option adds to Q, as the mean of the slow copies."""
+        if actions.shape[1] == self.continuous:
+            return actions[:, :0]
         inputs = self._split(states, actions)[0]
         return np.asarray(sum(net(inputs)[:, 1:] for net in self.targets) * np.float32(self.scale / CRITICS))
 
@@ -69,6 +74,8 @@ class Critic(Stateful):
             misses = ((outputs * picks).sum(axis=1) - wanted).clip(-MISS_LIMIT, MISS_LIMIT)
             network.descend(tape, picks * (misses * weights)[:, None], RATE * young, SPARSITY * young**2)
             target.follow(network, TARGET_RATE)
+        errors = (wanted - (self.targets[-1](inputs) * picks).sum(axis=1)).clip(-MISS_LIMIT, MISS_LIMIT)
+        self.offset += LEVEL_RATE * self.scale * float(np.average(errors, weights=weights))
 
     def _split(self, states: Floats, actions: Floats) -> tuple[Floats, Floats]:
         """Return the networks' inputs, and which of their outputs are summed."""
