@@ -145,5 +145,5 @@ def test_a_habit_that_has_learned_nothing_does_not_drive_alone():
     brain.leave_out("serial_decision")
     for _ in range(3):
         brain.step([0, 0])
-    assert brain.signals["habit"].confidence > 0.8
+    assert brain.signals["habit"].confidence == 0
     assert not brain.signals["habit"].active
