@@ -45,6 +45,7 @@ compile: setup .venv/with-test
 benchmark: setup .venv/with-test .venv/with-benchmarks
 	$(BIN)/pytest -m long
 	$(BIN)/python -m benchmarks.peers
+	$(BIN)/python -m benchmarks.tables
 
 setup: .venv/kernels
 

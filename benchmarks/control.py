@@ -17,7 +17,7 @@ from matplotlib.figure import Figure
 from tqdm import tqdm
 
 from benchmarks.learners import frozen_scores, new_brain
-from benchmarks.peers import PLOT, RESULTS, add_result, results
+from benchmarks.peers import RESULTS, add_result, results
 from benchmarks.suites import ACTION_REPEAT, CONTROL, OUTSIDE, make_outside
 from sapience_ros.brain.warm_up import warm_up
 from sapience_ros.experiments.trial import FIRST_SEED, panels, play, returns
@@ -92,7 +92,7 @@ def plot() -> Figure:
 
 
 def main() -> None:
-    """Do the runs that are missing, print the table and draw the plot."""
+    """Do the runs that are missing, and print the table."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tasks", nargs="+", choices=OUTSIDE, default=OUTSIDE)
     parser.add_argument("--seeds", type=int, default=3)
@@ -102,7 +102,6 @@ def main() -> None:
         if not any((run["task"], run["seed"]) == (task, seed) for run in results("control")):
             add_result("control", measure(task, seed))
     print(table())
-    plot().savefig(PLOT.with_name("control.png"), dpi=80)
 
 
 if __name__ == "__main__":

@@ -24,7 +24,6 @@ from benchmarks.tasks import TASKS, Finished, Meter
 from sapience_ros.experiments.trial import FIRST_SEED, dots, panels
 
 RESULTS = Path(__file__).parent / "results"
-PLOT = Path(__file__).parents[1] / "docs/plots/peers.png"
 ATTEMPTS, SEEDS, PEER_SEEDS = 30, 5, 3
 
 
@@ -98,7 +97,7 @@ def plot() -> Figure:
 
 
 def main() -> None:
-    """Do the runs that are missing, print the table and draw the plot."""
+    """Do the runs that are missing, and print the table."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--learners", nargs="+", choices=LEARNERS, default=list(LEARNERS))
     parser.add_argument("--tasks", nargs="+", choices=TASKS, default=list(TASKS))
@@ -119,7 +118,6 @@ def main() -> None:
         for run in tqdm(runs, unit="run"):
             add_result(run[0], pool.apply(measure, run))
     print(table())
-    plot().savefig(PLOT, dpi=80)
 
 
 if __name__ == "__main__":

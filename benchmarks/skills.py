@@ -105,15 +105,32 @@ def measure(name: str, seed: int, brain: Brain | None = None) -> Row:
     return row | (with_odometry(brain, robot, seed) if name == "arena" else {})
 
 
+def table() -> str:
+    """Return the results so far as a Markdown table, with each seed's figure."""
+    columns = {
+        "Reward kept once exported": "exported",
+        "Successes in 20": "successes",
+        "with odometry added": "with a new sensor",
+        "Ticks to walk": "ticks to walk",
+        "and in another body": "in another body",
+    }
+    lines = [f"| Robot | {' | '.join(columns)} |", "|---" * (1 + len(columns)) + "|"]
+    for name in cerebellum.WEAK_MOTORS:
+        runs = [run for run in results("skills") if run["task"] == name]
+        cells = (" ".join(str(run[key]) for run in runs if key in run) for key in columns.values())
+        lines.append(f"| `{name}` | {' | '.join(cells)} |")
+    return "\n".join(lines)
+
+
 def main() -> None:
-    """Do the runs that are missing, and print them all."""
+    """Do the runs that are missing, and print the table."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=3)
     seeds = range(FIRST_SEED, FIRST_SEED + parser.parse_args().seeds)
     for seed, name in itertools.product(seeds, cerebellum.WEAK_MOTORS):
         if not any((run["task"], run["seed"]) == (name, seed) for run in results("skills")):
             add_result("skills", measure(name, seed))
-    print(*results("skills"), sep="\n")
+    print(table())
 
 
 if __name__ == "__main__":

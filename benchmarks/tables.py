@@ -1,0 +1,68 @@
+"""Write the manual's tables and plots again from `benchmarks/results/`: `python -m benchmarks.tables`.
+
+A table replaces the one that has the same first line.
+"""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+from statistics import median
+
+from benchmarks import blind, camera, control, peers, robots, skills
+
+ROOT = Path(__file__).parents[1]
+HEADLINES = {
+    "arena": "a lidar robot reaching goals",
+    "line_follower": "following a line from pixels",
+    "reacher": "an arm of two joints",
+    "reacher6": "an arm of six joints",
+    "Pendulum-v1": "Pendulum",
+    "CartPole-v1": "CartPole",
+}
+DEEP_LEARNERS = "sac", "ppo", "dqn"
+
+
+def _steps(learner: str, task: str) -> tuple[float, str]:
+    """Return a learner's median steps, and that rounded, in words."""
+    if not (runs := [run for run in peers.results(learner) if run["task"] == task]):
+        return float("inf"), ""
+    steps, capped = median(run["steps"] for run in runs), not any(run["competent"] for run in runs)
+    return steps, f"{'over ' * capped}{round(steps, -2):,.0f}"
+
+
+def headlines() -> str:
+    """Return the README's comparison with deep RL."""
+    lines = ["| Task | Steps to competence | The best deep RL measured |", "|---|---|---|"]
+    for task, words in HEADLINES.items():
+        (_, theirs), best = min((_steps(name, task), name) for name in DEEP_LEARNERS)
+        lines.append(f"| {words} | {_steps('sapience', task)[1]} | {best.upper()}, {theirs} |")
+    return "\n".join(lines)
+
+
+PAGES = {
+    "README.md": (headlines,),
+    "docs/benchmarks.md": (control.table, peers.table, blind.table, camera.table, skills.table),
+    "docs/robots.md": (robots.table,),
+}
+
+
+def page(name: str) -> str:
+    """Return a page with its tables made anew."""
+    text = (ROOT / name).read_text("utf-8")
+    for table in (make() for make in PAGES[name]):
+        before, after = re.split(re.escape(table.splitlines()[0]) + r"(?:\n\|.*)+", text)
+        text = before + table + after
+    return text
+
+
+def main() -> None:
+    """Write the pages and the plots."""
+    for name in PAGES:
+        (ROOT / name).write_text(page(name), "utf-8")
+    for name, plot in (("control", control.plot), ("peers", peers.plot)):
+        plot().savefig(ROOT / f"docs/plots/{name}.png", dpi=80)
+
+
+if __name__ == "__main__":
+    main()
