@@ -7,6 +7,7 @@ is missed if it never began, if its command took longer than a tick, or if that 
 from __future__ import annotations
 
 import argparse
+import gc
 import os
 import re
 import tempfile
@@ -54,6 +55,7 @@ def listen(options: Options, groups: list[list[str]], ticks: int) -> tuple[Heard
     def note(topic: str, message: Any) -> None:
         heard[topic].append((time.time(), message))
 
+    gc.disable()  # a collection here would count as latency
     rclpy.init()
     executor = Executor()
     executor.add_node(node := Node("benchmark"))
