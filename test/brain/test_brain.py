@@ -16,6 +16,7 @@ def learner(env, seed=0):
     return Brain.for_spaces(env.observation_space, env.action_space, seed=seed)
 
 
+@pytest.mark.long
 def test_it_learns_cartpole():
     env = gymnasium.make("CartPole-v1")
     returns = []
