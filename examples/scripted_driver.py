@@ -10,13 +10,14 @@ SCALARS, SECTORS = 11, 16  # an observation has 11 scalars, the lidar's sectors,
 
 
 def choose(observation: Float32MultiArray) -> Float32MultiArray:
-    """Head for the goal, and away from whatever is near ahead."""
+    """Head for the goal, and away from whatever is near ahead. Abstain while a reading is unknown."""
     start = observation.layout.data_offset
     *nearness, _, bearing = observation.data[start + SCALARS :][: SECTORS + 2]
     left, right = (max(max(side) - 2, 0) for side in (nearness[:3], nearness[-3:]))
     turn = math.tanh(2 * math.tanh(bearing) + 2 * (right if right > left else -left))
-    levels = [1 - 1.6 * turn**2, turn]
-    header, scalars, gates = observation.data[:start], [1.0, 0.0, 0.0, 0.0], [0.0]
+    known = not any(map(math.isnan, [*nearness, bearing]))
+    levels = [1 - 1.6 * turn**2, turn] if known else [0.0, 0.0]
+    header, scalars, gates = observation.data[:start], [float(known), 0.0, 0.0, 0.0], [0.0]
     choice = Float32MultiArray(data=[*header, *scalars, *levels, *gates, *levels, *gates])
     choice.layout.data_offset = start
     return choice

@@ -1,4 +1,5 @@
 import contextlib
+import math
 import subprocess
 import sys
 
@@ -10,7 +11,7 @@ from sapience_ros import Brain
 from sapience_ros.brain.checkpoint.format import Checkpoint
 from sapience_ros.brain.parallel_decision import ParallelDecision
 from sapience_ros.brain.region import Region
-from sapience_ros.brain.signals import Choice, Lessons, Source
+from sapience_ros.brain.signals import Choice, Lessons, Observation, Source
 from sapience_ros.experiments.ablation import Unmodelled
 from sapience_ros.nodes import wire
 from sapience_ros.nodes.graph import Graph
@@ -85,6 +86,13 @@ class Scripted(Region):
 
     def learn(self, *_):
         return Lessons(self.sizes)
+
+
+def test_the_stranger_abstains_until_its_sensors_are_heard():
+    scripted = Scripted(Brain(robot().shape()).anatomy)
+    for reading, active in ((math.nan, False), (1.0, True)):
+        observation = Observation(scripted.sizes, sensors=reading, tick=0)
+        assert scripted.decide(observation).active == active
 
 
 def test_the_cerebellum_learns_from_a_stranger_and_then_drives_alone(probe, tmp_path):
