@@ -13,7 +13,7 @@ MAY_IMPORT = {
     "worlds": {"brain", "body", "worlds"},
     "experiments": {"brain", "body", "worlds", "experiments"},
 }
-BRAIN_TYPES = {"errors", "jit", "priority", "settings", "shapes", "signals"}
+BRAIN_TYPES = {"errors", "expressions", "jit", "priority", "settings", "shapes", "signals"}
 
 
 def imports(folder):

@@ -1,8 +1,4 @@
-"""Formulas of the robot file: arithmetic over channels, parsed against a fixed list and never `eval`ed.
-
-A formula works on many ticks at once. Every value is an array with a row for each tick and a column for each
-number, and NaN is unknown.
-"""
+"""Formulas of the robot file: arithmetic over channels, parsed against a fixed list and never `eval`ed."""
 
 from __future__ import annotations
 
@@ -10,68 +6,36 @@ import math
 import re
 from collections.abc import Callable, Mapping
 from functools import cached_property
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, NamedTuple
 
-import numpy as np
 from pydantic import BeforeValidator
 
 from sapience_ros.brain.errors import nearest
+from sapience_ros.brain.expressions import (
+    FUNCTIONS,
+    JOIN,
+    NUMBER,
+    READ,
+    REDUCTIONS,
+    Operation,
+    Values,
+    Working,
+)
 from sapience_ros.brain.jit import Doubles
 
 MOST_CHARACTERS, MOST_DEPTH, MOST_NUMBERS = 500, 32, 4096
-LARGEST = 1e30  # a result beyond this is unknown, so that its square and its weight stay finite
-AT_MARGIN = 0.1
 
 NAME = r"[A-Za-z_]\w*(?:\.\w+|\[\d+\])*|`[^`]+`"
-NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
-TOKEN = re.compile(rf"(?P<number>{NUMBER})|(?P<name>{NAME})|\*\*|[<>=!]=|(?u:\S)", re.ASCII)
+DIGITS = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
+TOKEN = re.compile(rf"(?P<number>{DIGITS})|(?P<name>{NAME})|\*\*|[<>=!]=|(?u:\S)", re.ASCII)
 
-Values = Mapping[str, Doubles]
 Text = Annotated[str, BeforeValidator(lambda value: str(value) if type(value) in (int, float) else value)]
 
-
-def _truth(test: Callable[..., Any]) -> Callable[..., Doubles]:
-    """Return a test that gives 1 or 0, or NaN if it was asked about something unknown."""
-    return lambda *values: np.where(np.isnan(sum(map(np.abs, values))), np.nan, test(*values))
-
-
-ELEMENTWISE: dict[tuple[str, int], Callable[..., Doubles]] = {
-    ("abs", 1): np.abs,
-    ("sqrt", 1): np.sqrt,
-    ("exp", 1): np.exp,
-    ("log", 1): np.log,
-    ("sin", 1): np.sin,
-    ("cos", 1): np.cos,
-    ("tanh", 1): np.tanh,
-    ("atan2", 2): np.arctan2,
-    ("min", 2): np.minimum,
-    ("max", 2): np.maximum,
-    ("clip", 3): np.clip,
-    ("tolerance", 2): lambda error, margin: AT_MARGIN ** np.square(error / margin),
-}
-REDUCING: dict[str, Callable[[list[float]], float]] = {
-    "norm": lambda numbers: math.hypot(*numbers),
-    "sum": sum,
-    "mean": lambda numbers: sum(numbers) / len(numbers),
-    "min": min,
-    "max": max,
-}
-FUNCTIONS = sorted({*REDUCING, *(name for name, _ in ELEMENTWISE)})
+CALLABLE = sorted({*REDUCTIONS, *(name for name, _ in FUNCTIONS)})
 NOT, COMPARISON, SIGN = 3, 4, 7
-# How tightly each operator binds, and what it does.
-OPERATORS: dict[str, tuple[int, Callable[..., Doubles]]] = {
-    "or": (1, _truth(np.logical_or)),
-    "and": (2, _truth(np.logical_and)),
-    "<": (COMPARISON, _truth(np.less)),
-    "<=": (COMPARISON, _truth(np.less_equal)),
-    ">": (COMPARISON, _truth(np.greater)),
-    ">=": (COMPARISON, _truth(np.greater_equal)),
-    "+": (5, np.add),
-    "-": (5, np.subtract),
-    "*": (6, np.multiply),
-    "/": (6, np.divide),
-    "**": (8, lambda base, exponent: np.where(np.isnan(base + exponent), np.nan, base**exponent)),
-}
+# How tightly each operator binds.
+OPERATORS = {"or": 1, "and": 2, "+": 5, "-": 5, "*": 6, "/": 6, "**": 8}
+OPERATORS |= dict.fromkeys(("<", "<=", ">", ">="), COMPARISON)
 HINTS = {
     "^": "write a power as **",
     ",": "write numbers with a decimal point",
@@ -108,7 +72,7 @@ class Source:
 class Node(NamedTuple):
     """A part of a formula."""
 
-    value: Callable[[Values], Doubles]
+    line: int  # of the expression
     width: int = 1
     partial: bool = False
 
@@ -125,20 +89,16 @@ class Formula:
         parser = _Parser(text, sources)
         node, name = parser.whole(), parser.bare_name()
         if single and name and (node.width > 1 or (name in sources and sources[name].sensor)):
-            node = _reduced("norm", node)
+            node = parser.reduced("norm", node)
         if single and node.width > 1:
-            raise ValueError(f"it gives {node.width} numbers; make one of them with {', '.join(REDUCING)}")
+            raise ValueError(f"it gives {node.width} numbers; make one of them with {', '.join(REDUCTIONS)}")
         if node.width > MOST_NUMBERS:
             raise ValueError(f"it gives {node.width:,} numbers, and the limit is {MOST_NUMBERS:,}")
-        self._value, self.width, self.reads = node.value, node.width, parser.reads
+        self.expression, self.width, self.reads = tuple(parser.lines), node.width, parser.reads
 
     def __call__(self, values: Values) -> Doubles:
         """Return the result for each row of the sources. What is not finite is unknown."""
-        with np.errstate(all="ignore"):
-            result = self._value(values)
-            known = np.where(np.abs(result) < LARGEST, result, np.nan)
-        rows = len(next(iter(values.values())))
-        return known if len(known) == rows else known.repeat(rows, axis=0)
+        return Working(self.expression, values).result
 
 
 def renamed(text: str, rename: Callable[[str], str]) -> str:
@@ -154,25 +114,6 @@ def renamed(text: str, rename: Callable[[str], str]) -> str:
     return TOKEN.sub(replace, text)
 
 
-def _reduced(function: str, node: Node) -> Node:
-    reduce = REDUCING[function]
-
-    def of_row(numbers: list[float]) -> float:
-        known = [number for number in numbers if number == number]
-        return reduce(known) if known and (node.partial or len(known) == len(numbers)) else math.nan
-
-    return Node(lambda values: np.array([[of_row(row)] for row in node.value(values).tolist()]))
-
-
-def _joined(nodes: list[Node]) -> Node:
-    def value(values: Values) -> Doubles:
-        parts = [node.value(values) for node in nodes]
-        rows = max(map(len, parts))
-        return np.hstack([np.broadcast_to(part, (rows, part.shape[1])) for part in parts])
-
-    return Node(value, sum(node.width for node in nodes), any(node.partial for node in nodes))
-
-
 class _Parser:
     """Precedence climbing, with Python's precedences."""
 
@@ -181,6 +122,7 @@ class _Parser:
             raise ValueError(f"a formula has at most {MOST_CHARACTERS} characters")
         self.text, self.sources = text.strip(), sources
         self.reads: set[str] = set()
+        self.lines: list[Operation] = []
         source, _, channel = self.text.partition(".")
         if source in sources and (not channel or sources[source].columns(channel)):
             self.tokens = list(re.finditer(r"(?P<number>(?!))|(?P<name>.+)", self.text))  # any joint's name
@@ -197,6 +139,17 @@ class _Parser:
     def bare_name(self) -> str:
         """Return the name that is the whole formula, if one is."""
         return (self.tokens[0]["name"] or "").strip("`") if len(self.tokens) == 1 else ""
+
+    def reduced(self, function: str, node: Node) -> Node:
+        return Node(self._add(Operation(function, (node.line,), partial=node.partial)))
+
+    def _add(self, operation: Operation) -> int:
+        self.lines.append(operation)
+        return len(self.lines) - 1
+
+    def _combined(self, name: str, nodes: list[Node], width: int) -> Node:
+        line = self._add(Operation(name, tuple(node.line for node in nodes)))
+        return Node(line, width, any(node.partial for node in nodes))
 
     def _next(self) -> str:
         return self.tokens[self.at][0] if self.at < len(self.tokens) else ""
@@ -221,27 +174,28 @@ class _Parser:
         if self.depth > MOST_DEPTH:
             raise self._mistake(f"it nests more than {MOST_DEPTH} deep")
         node, compared = self._operand(), False
-        while (word := self._next()) in OPERATORS and OPERATORS[word][0] > binding:
-            (own, function), at = OPERATORS[word], self.at
+        while (word := self._next()) in OPERATORS and OPERATORS[word] > binding:
+            own, at = OPERATORS[word], self.at
             if own == COMPARISON and compared:
                 raise self._mistake("join two comparisons with and")
             self.at, compared = at + 1, own == COMPARISON
-            node = self._applied(function, [node, self._expression(SIGN if word == "**" else own)], at)
+            node = self._applied(word, [node, self._expression(SIGN if word == "**" else own)], at)
         self.depth -= 1
         return node
 
     def _operand(self) -> Node:
         at = self.at
         if self._take("-"):
-            return self._applied(np.negative, [self._expression(SIGN)], at)
+            return self._applied("-", [self._expression(SIGN)], at)
         if self._take("+"):
             return self._expression(SIGN)
         if "not" not in self.sources and self._take("not"):
-            return self._applied(_truth(np.logical_not), [self._expression(NOT)], at)
+            return self._applied("not", [self._expression(NOT)], at)
         if self._take("["):
-            if (node := _joined(self._listed("]"))).width > MOST_NUMBERS:
+            parts = self._listed("]")
+            if (width := sum(part.width for part in parts)) > MOST_NUMBERS:
                 raise self._mistake(f"a list has at most {MOST_NUMBERS:,} numbers", at)
-            return node
+            return self._combined(JOIN, parts, width)
         if self._take("("):
             node = self._expression(0)
             self._close(")")
@@ -251,8 +205,7 @@ class _Parser:
         self.at += 1
         word = self.tokens[at][0]
         if self.tokens[at]["number"] or (word == "pi" and word not in self.sources):
-            number = np.array([[math.pi if word == "pi" else float(word)]])
-            return Node(lambda _: number)
+            return Node(self._add(Operation(NUMBER, number=math.pi if word == "pi" else float(word))))
         return self._call(word, at) if self._take("(") else self._channels(word.strip("`"), at)
 
     def _listed(self, bracket: str) -> list[Node]:
@@ -267,25 +220,21 @@ class _Parser:
             raise self._mistake(HINTS.get(self._next(), f"an operator or {bracket} is missing"))
 
     def _call(self, name: str, at: int) -> Node:
-        if name not in FUNCTIONS:
-            raise self._mistake(f"no sensor or function {name!r}; {nearest(name, FUNCTIONS)}", at)
+        if name not in CALLABLE:
+            raise self._mistake(f"no sensor or function {name!r}; {nearest(name, CALLABLE)}", at)
         arguments = self._listed(")")
-        if name in REDUCING and len(arguments) == 1:
-            return _reduced(name, arguments[0])
-        if (name, len(arguments)) not in ELEMENTWISE:
-            counts = ["1"] * (name in REDUCING) + [str(count) for each, count in ELEMENTWISE if each == name]
+        if name in REDUCTIONS and len(arguments) == 1:
+            return self.reduced(name, arguments[0])
+        if (name, len(arguments)) not in FUNCTIONS:
+            counts = ["1"] * (name in REDUCTIONS) + [str(count) for each, count in FUNCTIONS if each == name]
             raise self._mistake(f"{name} takes {' or '.join(counts)} values, not {len(arguments)}", at)
-        return self._applied(ELEMENTWISE[name, len(arguments)], arguments, at)
+        return self._applied(name, arguments, at)
 
-    def _applied(self, function: Callable[..., Doubles], nodes: list[Node], at: int) -> Node:
+    def _applied(self, name: str, nodes: list[Node], at: int) -> Node:
         widths = sorted({node.width for node in nodes} - {1})
         if len(widths) > 1:
             raise self._mistake(f"{widths[0]} numbers do not pair up with {widths[1]}", at)
-        return Node(
-            lambda values: function(*[node.value(values) for node in nodes]),
-            max(widths, default=1),
-            any(node.partial for node in nodes),
-        )
+        return self._combined(name, nodes, max(widths, default=1))
 
     def _channels(self, path: str, at: int) -> Node:
         name, _, part = path.partition(".")
@@ -293,8 +242,8 @@ class _Parser:
             raise self._mistake(f"no sensor {name!r}; {nearest(name, self.sources)}", at)
         source = self.sources[name]
         self.reads.add(name)
-        if not part:
-            return Node(lambda values: values[name], len(source.channels), source.partial)
-        if not (columns := source.columns(part)):
+        columns = source.columns(part) if part else range(len(source.channels))
+        if not columns:
             raise self._mistake(f"{name} has no channel {part!r}; {nearest(part, source.channels)}", at)
-        return Node(lambda values: values[name][:, columns], len(columns))
+        line = self._add(Operation(READ, source=name, columns=tuple(columns)))
+        return Node(line, len(columns), source.partial and not part)

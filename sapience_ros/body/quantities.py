@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from sapience_ros.body.formula import Formula, Source, Values
+from sapience_ros.body.formula import Formula, Source
+from sapience_ros.brain.expressions import NUMBER, READ, TESTS, Operation
 from sapience_ros.brain.jit import Doubles
+from sapience_ros.brain.shapes import INPUTS, KnownTerm
 from sapience_ros.brain.signals import LARGEST
 
 if TYPE_CHECKING:
+    from sapience_ros.body.reward import Term
     from sapience_ros.body.robot import Robot
 
 MOTORS, ACTION_RATE, PROTECTIVE_STOP, TARGET = "motors", "action_rate", "protective_stop", "target"
@@ -56,7 +60,7 @@ class Quantities:
         target = {TARGET: len(self._target)} if self._target else {}
         return target | {name: formula.width for name, formula in self.inputs.items()}
 
-    def with_inputs(self, measured: Values) -> dict[str, Doubles]:
+    def with_inputs(self, measured: Mapping[str, Doubles]) -> dict[str, Doubles]:
         """Return some ticks' measured values, and the `inputs` that follow from them."""
         values = dict(measured)
         for name, formula in self.inputs.items():
@@ -65,9 +69,33 @@ class Quantities:
                 values[name] = np.where(np.abs(result) < LARGEST, result, np.nan)
         return values
 
-    def seen(self, values: Values) -> Doubles:
+    def seen(self, values: Mapping[str, Doubles]) -> Doubles:
         """Return the brain's inputs, from the values of one tick."""
         return np.concatenate([values[name][0] for name in self._seen])
+
+    def known(self, terms: Iterable[Term]) -> Iterator[KnownTerm]:
+        """Return the terms that read only the brain's inputs, and hold no test, which would have no slope."""
+        starts = np.cumsum([0, *(len(self._sources[name].channels) for name in self._seen)]).tolist()
+        first = dict(zip(self._seen, starts, strict=False))
+        for term in terms:
+            formula = self.terms[term.of]
+            smooth = term.below is term.above is None and all(e.key not in TESTS for e in formula.expression)
+            if (
+                smooth
+                and formula.reads <= first.keys()
+                and np.isfinite([e.number for e in formula.expression]).all()
+            ):
+                lines = [
+                    line._replace(
+                        source=INPUTS, columns=tuple(first[line.source] + at for at in line.columns)
+                    )
+                    if line.name == READ
+                    else line
+                    for line in formula.expression
+                ]
+                if term.squared:
+                    lines += Operation(NUMBER, number=2), Operation("**", (len(lines) - 1, len(lines)))
+                yield KnownTerm(of=tuple(lines), weight=term.weight, progress=term.progress)
 
     def _parsed(self, key: str, text: str, *, single: bool = True) -> Formula:
         try:

@@ -46,14 +46,15 @@ class Robot(Strict):
 
     def shape(self) -> BodyShape:
         """Return what the brain needs to know of this robot."""
-        made = Quantities(self).made_inputs()
+        quantities = Quantities(self)
         return BodyShape(
             sensors=(
                 *(sensor.shape() for sensor in self.sensors.values() if not sensor.hidden),
-                *(SensorShape(shape=(width,)) for width in made.values()),
+                *(SensorShape(shape=(width,)) for width in quantities.made_inputs().values()),
             ),
             motors=(0,) * int(Scale(self.motors).learned.sum()),
             rate_hz=self.rate_hz,
+            reward=tuple(quantities.known(self.reward.terms.values())),
         )
 
     def pauses(self) -> bool:

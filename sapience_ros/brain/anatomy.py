@@ -30,7 +30,7 @@ class Anatomy:
         self.nodes = len(self.tree.first_slot) - 1
         self.slots = int(self.tree.first_slot[-1])
         self.actions = ActionCode(shape.motors)
-        self.states = StateSpace(shape.sensors, cells, self.actions.width)
+        self.states = StateSpace(shape, cells, self.actions.width)
         width = WIDTH_PER_ROOT * math.sqrt(self.states.features + self.actions.width)
         self.hidden = min(max(32 * round(width / 32), NARROWEST), WIDEST)
         weights, scales = signal_sizes(self.states, self.actions.width, self.hidden)

@@ -1,4 +1,4 @@
-"""What a brain needs to know of its body: the shapes of the sensors and the kinds of motor."""
+"""What a brain needs to know of its body: its sensors' shapes, its kinds of motor and its known reward."""
 
 from __future__ import annotations
 
@@ -7,6 +7,9 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, NonNegativeInt, PositiveInt, model_validator
 
+from sapience_ros.brain.expressions import Expression
+
+INPUTS = "inputs"
 MAX_INPUTS = 200_000
 MAX_MOTORS = 64
 MAX_OPTIONS = 1024
@@ -53,12 +56,24 @@ class SensorShape(Strict):
         return math.prod(self.shape)
 
 
+class KnownTerm(Strict):
+    """A part of the reward: a weight times an expression over the `INPUTS`, or times its fall in a step."""
+
+    of: Expression
+    weight: float
+    progress: bool = False
+
+
 class BodyShape(Strict):
-    """All the sensors, and for each motor its number of options (0 for a continuous one)."""
+    """All the sensors, and for each motor its number of options (0 for a continuous one).
+
+    Whatever a step earns beyond the `reward` is learned.
+    """
 
     sensors: tuple[SensorShape, ...]
     motors: tuple[int, ...]
     rate_hz: float = 10.0
+    reward: tuple[KnownTerm, ...] = ()
 
     @property
     def inputs(self) -> int:
@@ -70,7 +85,11 @@ class BodyShape(Strict):
         if not any(sensor.options for sensor in self.sensors):
             sensors = tuple(sensor.model_copy(update={"options": ()}) for sensor in body.sensors)
             body = body.model_copy(update={"sensors": sensors})
-        return self == body
+        return self.paid_as(body) == body
+
+    def paid_as(self, body: BodyShape) -> BodyShape:
+        """Return this shape with another's reward."""
+        return self.model_copy(update={"reward": body.reward})
 
     @model_validator(mode="after")
     def _within_limits(self) -> BodyShape:

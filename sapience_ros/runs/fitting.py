@@ -68,6 +68,8 @@ class Fitting:
             checkpoint = Checkpoint(
                 manifest, parts | {n: p for n, p in checkpoint.parts.items() if n == PART}
             )
+        paid = {"shape": checkpoint.manifest.shape.paid_as(new.shape)}
+        checkpoint = checkpoint._replace(manifest=checkpoint.manifest.model_copy(update=paid))
         terms, logbook = json.loads(f"[{old.reward}]"), None
         if edit and edit.old != edit.new and PART in checkpoint.parts:
             logbook = Logbook(edit.new, checkpoint, edit.kept_names())

@@ -167,7 +167,7 @@ class RunFolder:
     def _with_remote(self, checkpoint: Checkpoint) -> Checkpoint:
         for path in self._remote_files(older=checkpoint.manifest.format != FORMATS[-1]):
             remote = read_checkpoint(path)
-            if remote.manifest.shape != checkpoint.manifest.shape:
+            if not remote.manifest.shape.fits(checkpoint.manifest.shape):
                 raise SapienceError(f"{path} is from a robot with other sensors or motors; move it away")
             checkpoint = checkpoint.joined(remote)
         return checkpoint
@@ -280,7 +280,7 @@ class RunFolder:
         robot = load_robot(self.robot_file, as_record=True)
         if self.first_robot_file.exists():
             robot = load_robot(self.first_robot_file, as_record=True)
-        return robot if robot.shape() == manifest.shape else None
+        return robot if manifest.shape.fits(robot.shape()) else None
 
     def save(self, checkpoint: Checkpoint) -> Path:
         """Write a checkpoint, and only then drop the oldest. The best and those of older formats stay."""

@@ -6,7 +6,9 @@ from helpers import small_brain
 
 from sapience_ros.brain.belief_network.model_learning import silence
 from sapience_ros.brain.learning.actions import ActionCode
+from sapience_ros.brain.learning.features import Features
 from sapience_ros.brain.learning.network import TrainedNetwork
+from sapience_ros.brain.learning.optimiser import Axes
 from sapience_ros.brain.learning.replay import Replay
 from sapience_ros.brain.learning.standardiser import Standardiser
 from sapience_ros.brain.learning.states import StateSpace
@@ -14,7 +16,7 @@ from sapience_ros.brain.serial_decision import rollout
 from sapience_ros.brain.serial_decision.actor import Actor
 from sapience_ros.brain.serial_decision.actor_critic import outstanding
 from sapience_ros.brain.serial_decision.critic import Critic
-from sapience_ros.brain.shapes import SensorShape
+from sapience_ros.brain.shapes import BodyShape, SensorShape
 from sapience_ros.brain.signals import Observation, Sizes, Weights
 
 
@@ -48,8 +50,21 @@ def test_a_network_s_gradients():
 
     by_input, by_weight = slopes(loss, rows), slopes(loss, network.weights)
     assert_close(network.input_gradient(network.forward(rows)[1], direction), by_input, 0.005)
-    network.descend(network.forward(rows)[1], direction, 0.0)
-    assert_close(network.gradient, by_weight, 0.005)
+    assert_close(network.weight_gradient(network.forward(rows)[1], direction), by_weight, 0.005)
+
+
+def test_steps_along_the_principal_axes_fit_sooner_than_plain_adam(monkeypatch):
+    def error():
+        network, rows = TrainedNetwork([6, 32, 32, 8], np.random.default_rng(0)), normal(256, 6)
+        wanted = np.sin(0.6 * rows @ normal(6, 8))
+        for _ in range(200):
+            outputs, tape = network.forward(rows)
+            network.descend(tape, outputs - wanted, 0.01)
+        return np.square(network(rows) - wanted).mean()
+
+    turned = error()
+    monkeypatch.setattr(Axes, "turn", lambda *_: None)
+    assert turned < 0.7 * error()
 
 
 def test_a_sparse_network_drops_useless_inputs_and_generalises():
@@ -88,13 +103,13 @@ def test_actions_and_states_of_mixed_kinds():
         SensorShape(kind="symbols", shape=(2,), options=(2, 3)),
         SensorShape(kind="image", shape=(16, 4, 1)),
     )
-    features = StateSpace([symbols, image], 0, 1).featurise(np.float32([1, np.nan, *range(64)]))
+    features = Features([symbols, image])(np.float32([1, np.nan, *range(64)]))
     assert features[:10].tolist() == [0, 1, 0, 0, 0, 2, 3, 4, 5, 10]
     assert len(features) == 5 + 8 * 4
 
 
 def test_the_replay_gives_its_steps_in_order_after_going_round():
-    replay = Replay(5, StateSpace([SensorShape(shape=(1,))], 0, 1))
+    replay = Replay(5, StateSpace(BodyShape(sensors=[SensorShape(shape=(1,))], motors=[0]), 0, 1))
     for tick in range(8):
         action = None if tick == 6 else np.zeros(1)
         replay.store(np.float32([tick]), Observation(Sizes(1, 1), reward=tick), action)
@@ -223,7 +238,7 @@ def test_a_colour_image_gives_each_colour_s_size_and_place(white):
         np.multiply([0.9, 0.1, 0.1], white),
         np.multiply([0.4, 0.4, 0], white),
     )
-    featurise = StateSpace([SensorShape(kind="image", shape=pixels.shape)], 0, 1).featurise
+    featurise = Features([SensorShape(kind="image", shape=pixels.shape)])
     red, *others, yellow = featurise(pixels.ravel())[-24:].reshape(6, 4)
     assert red[1:] == pytest.approx([0.75, -0.75, 1], abs=0.02)
     assert yellow[1:] == pytest.approx([-0.75, 0.5, 1], abs=0.03)

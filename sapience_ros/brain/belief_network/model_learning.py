@@ -201,7 +201,9 @@ class ModelLearner(Stateful):
         """Descend a Huber loss on the worths, and the cross-entropy of the ending."""
         model, outcome, worths = self.model, self.trainees[-1], self._worths(rows)
         states, actions, changes = self._steps(rows)
-        outputs, tape = outcome.forward(model.arrivals(model.space.advance(states, changes, actions)))
+        arrivals = model.space.advance(states, changes, actions)
+        worths[:, REWARD] -= model.known_reward(arrivals)[0]
+        outputs, tape = outcome.forward(model.arrivals(arrivals))
         slopes = np.empty_like(outputs)
         misses = (outputs[:, :ENDING] - model.worths(worths)).clip(-OUTCOME_LIMIT, OUTCOME_LIMIT)
         slopes[:, :ENDING] = misses * (worths == worths)
@@ -216,6 +218,7 @@ class ModelLearner(Stateful):
         model.arrivals.fit(arrivals := model.space.advance(states, changes, actions))
         model.reversion.fit(model.states, states, arrivals)
         model.changes.fit(changes - model.reversion(states))
+        model.known.fit(model.space.known_reward(arrivals)[0])
         if len(paid):
             model.worths.fit(self._worths(paid))
             model.ever_ends = bool((self.replay.links[paid] == TERMINATES).any())

@@ -20,7 +20,7 @@ from sapience_ros.brain.checkpoint.format import Checkpoint, Manifest
 from sapience_ros.brain.jit import Longs
 from sapience_ros.brain.learning.gating import Gating
 from sapience_ros.brain.learning.model import WorldModel
-from sapience_ros.brain.learning.network import Network, TrainedNetwork, split_layers
+from sapience_ros.brain.learning.network import Network, TrainedNetwork
 from sapience_ros.brain.learning.replay import BREAKS, TERMINATES
 from sapience_ros.brain.rehearsal import Learners
 from sapience_ros.brain.signals import Floats, Observation, Source
@@ -54,27 +54,18 @@ def _same(count: int) -> tuple[Longs, int]:
     return np.arange(count), count
 
 
-def _copy_weights(
-    old: Floats, new: Floats, widths: tuple[list[int], list[int]], ends: tuple[Longs, Longs]
-) -> None:
-    """Copy a network's flat array. A wider layer repeats units, which then share their outgoing weights."""
-    units = [np.arange(now) % was for was, now in zip(*widths, strict=True)]
-    units[0], units[-1] = ends
-    layers = zip(split_layers(old, widths[0]), split_layers(new, widths[1]), strict=True)
-    for depth, (was, now) in enumerate(layers):
+def _copy(old: Network, new: Network, inputs: Longs, outputs: Longs) -> None:
+    """Copy a network. A wider layer repeats units, which then share their outgoing weights."""
+    units = [np.arange(now) % was for was, now in zip(old.widths, new.widths, strict=True)]
+    units[0], units[-1] = inputs, outputs
+    for depth, (was, now) in enumerate(zip(old.layers, new.layers, strict=True)):
         rows, columns = units[depth : depth + 2]
         now.matrix[:] = _taken(_taken(was.matrix, columns), rows, axis=0)
         now.vectors[:] = _taken(was.vectors, columns)
         if depth:  # in unequal shares, or the copies would never come to differ
             shares = 1 + np.arange(len(rows)) / len(rows)
             now.matrix[:] *= (shares / np.bincount(rows, shares)[rows])[:, None]
-
-
-def _copy(old: Network, new: Network, inputs: Longs, outputs: Longs) -> None:
-    widths, ends = (old.widths, new.widths), (inputs, outputs)
-    _copy_weights(old.weights, new.weights, widths, ends)
     if isinstance(old, TrainedNetwork) and isinstance(new, TrainedNetwork):
-        _copy_weights(old.moments[1], new.moments[1], widths, ends)
         new.steps = old.steps
 
 
@@ -161,7 +152,8 @@ class Transplant:
     def _copy_model(self, old: WorldModel, new: WorldModel) -> None:
         self._copy_model_networks(old.networks, new.networks)
         states, features = self.states[0], self.features[0]
-        columns = states, states, features, np.arange(len(old.worths.mean)), features
+        worths, known = (np.arange(len(each.mean)) for each in (old.worths, old.known))
+        columns = states, states, features, worths, known, features
         for was, now, origins in zip(old.scales, new.scales, columns, strict=True):
             now.values[:] = _taken(was.values, origins)
         new.novelty_weight, new.silence, new.ever_ends = old.novelty_weight, old.silence, old.ever_ends

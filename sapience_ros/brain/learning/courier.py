@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from sapience_ros.brain.learning.layout import count_weights
 from sapience_ros.brain.learning.model import WorldModel, network_widths
-from sapience_ros.brain.learning.network import count_weights
 from sapience_ros.brain.learning.states import StateSpace
 from sapience_ros.brain.signals import Weights
 from sapience_ros.brain.state import Stateful

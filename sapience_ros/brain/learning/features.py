@@ -124,6 +124,13 @@ class Features:
         inputs[sources[turned]] = np.arctan2(inputs[sources[turned]], values[turned])
         return inputs
 
+    def places(self) -> Longs:
+        """Return the feature that is each input just as it is, or -1."""
+        sources, targets, kinds, counts, _ = self.terms
+        places, plain = np.full(self.inputs, -1), (kinds == MEAN) & (counts == 1)
+        places[sources[plain]] = targets[plain]
+        return places
+
     def origins(self, old: Features, inputs: Longs) -> Longs:
         """Return which of another body's features each one is, or -1, given the same for the inputs."""
         known = {key: feature for feature, key in enumerate(old._keys(np.arange(old.inputs)))}

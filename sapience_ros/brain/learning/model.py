@@ -2,7 +2,8 @@
 
 An ensemble of networks gives a Gaussian over the change of the state. One more network judges the state
 that follows: the step's reward, the chance that the episode ends there, what that ending pays, and how new
-the place is. The belief network trains the model, and the serial decision maker imagines with a copy.
+the place is. Of the reward it learns only what no formula states. The belief network trains the model, and
+the serial decision maker imagines with a copy.
 """
 
 from __future__ import annotations
@@ -11,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sapience_ros.brain.expressions import Working
 from sapience_ros.brain.learning.network import Network, Tape
 from sapience_ros.brain.learning.standardiser import Standardiser
 from sapience_ros.brain.learning.states import StateSpace
@@ -82,6 +84,7 @@ class Outcomes(NamedTuple):
     endings: Floats  # the chance that it does
     bonuses: Floats  # the part of `rewards` that is for novelty
     tape: Tape
+    workings: list[list[Working]]  # of the known reward
 
 
 class WorldModel(Stateful):
@@ -93,7 +96,7 @@ class WorldModel(Stateful):
         self.space, self.networks = space, [Network(each, random) for each in widths]
         *self.members, self.outcome = self.networks
         scales = self.new_scales(space)
-        self.states, self.arrivals, self.changes, self.worths, self.reversion = scales
+        self.states, self.arrivals, self.changes, self.worths, self.known, self.reversion = scales
         self.scales: list[Standardiser | Reversion] = list(scales)
         self.novelty_weight = 0.0  # the reward for one spread of novelty
         self.silence = 0.0  # how little the reward says about where to go, from 0 to 1
@@ -102,13 +105,14 @@ class WorldModel(Stateful):
     @staticmethod
     def new_scales(
         space: StateSpace,
-    ) -> tuple[Standardiser, Standardiser, Standardiser, Standardiser, Reversion]:
-        """Return scales for the ensemble's inputs, the outcome network's inputs, and the outputs of each."""
+    ) -> tuple[Standardiser, Standardiser, Standardiser, Standardiser, Standardiser, Reversion]:
+        """Return scales for the inputs of the two kinds of network, their outputs, and the known reward."""
         return (
             Standardiser(space.width),
             Standardiser(space.width),
             Standardiser(space.features),
             Standardiser(ENDING),
+            Standardiser(1),
             Reversion(space.features),
         )
 
@@ -145,7 +149,14 @@ class WorldModel(Stateful):
             self.novelty_weight * outputs[:, NOVELTY],
         )
         endings = ending_chance(outputs) * np.float32(self.ever_ends)
-        return Outcomes(worths[:, REWARD] + bonuses, worths[:, PAYOFF], endings, bonuses, tape)
+        known, workings = self.known_reward(states)
+        rewards = worths[:, REWARD] + known + bonuses
+        return Outcomes(rewards, worths[:, PAYOFF], endings, bonuses, tape, workings)
+
+    def known_reward(self, states: Floats) -> tuple[Floats, list[list[Working]]]:
+        """Return how far that is above its mean on arriving in some states, and the working. None is wild."""
+        rewards, workings = self.space.known_reward(states)
+        return self.known(rewards)[:, 0] * self.known.spread, workings
 
     def judge_back(
         self, outcomes: Outcomes, by_reward: Floats, by_payoff: Floats, by_ending: Floats
@@ -156,4 +167,6 @@ class WorldModel(Stateful):
         slopes[:, PAYOFF] = by_payoff * self.worths.spread[PAYOFF]
         slopes[:, NOVELTY] = by_reward * self.novelty_weight
         slopes[:, ENDING] = by_ending * outcomes.endings * (1 - outcomes.endings)
-        return self.outcome.input_gradient(outcomes.tape, slopes) * self.arrivals.gain
+        by_state = self.outcome.input_gradient(outcomes.tape, slopes) * self.arrivals.gain
+        self.space.known_reward.back(outcomes.workings, by_reward[:, None], by_state)
+        return by_state

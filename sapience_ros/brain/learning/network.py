@@ -1,15 +1,14 @@
-"""A small neural network, its gradients and its optimiser. Every region that has a network uses this one.
+"""A small neural network and its gradients. Every region that has a network uses this one.
 
 Each hidden layer is a matrix product, layer normalisation (Ba and others, 2016) and a smooth rectifier:
 
     z = x W + b        n = (z - mean z) / std z        u = gain n + shift        h = u (1 + u / √(u² + 2)) / 2
 
-NumPy does the products, and one compiled loop the rest. The optimiser is AdamW (Loshchilov and Hutter, 2019).
+NumPy does the products, and one compiled loop the rest.
 """
 
 from __future__ import annotations
 
-import itertools
 import math
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
@@ -20,11 +19,12 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from sapience_ros.brain.jit import kernel
+from sapience_ros.brain.learning.layout import Layer, count_weights, split_layers
+from sapience_ros.brain.learning.optimiser import Optimiser
 from sapience_ros.brain.signals import Floats
 from sapience_ros.brain.state import Stateful
 
 HALF, ONE, SOFTNESS, VARIANCE_FLOOR = np.float32(0.5), np.float32(1), np.float32(2), np.float32(1e-4)
-MOMENTUM, SQUARE_MOMENTUM, WEIGHT_DECAY = 0.9, 0.999, 0.01
 FIRST_INPUT, FIRST_OUTPUT = 0.2, 0.1  # a new network is nearly linear, and says nearly nothing
 YOUNG_UPDATES = 1500
 KNEE = 0.05  # the weights of an input that has grown past this size are hardly shrunk
@@ -41,13 +41,6 @@ _thread_pools = cache(ThreadpoolController)
 def youth(updates: int) -> float:
     """Return 1 at first, and then less with the root of age. Step sizes and regularisers follow it."""
     return math.sqrt(YOUNG_UPDATES / max(updates, YOUNG_UPDATES))
-
-
-class Layer(NamedTuple):
-    """Views of a layer's weights, or of their gradients."""
-
-    matrix: Floats
-    vectors: Floats  # the bias, and then for a hidden layer the gain and the shift
 
 
 class Tape(NamedTuple):
@@ -114,20 +107,6 @@ def _activate_back(
 
 
 @kernel
-def _adamw(weights: Floats, gradient: Floats, moments: Floats, rate: float, count: int) -> None:
-    """Take a step downhill. The tiny constants keep the moments from becoming subnormal, which is slow."""
-    step = np.float32(rate * math.sqrt(1 - SQUARE_MOMENTUM**count) / (1 - MOMENTUM**count))
-    kept, mean, square = np.float32(1 - rate * WEIGHT_DECAY), moments[0], moments[1]
-    for index in range(len(weights)):
-        slope = gradient[index] + np.float32(1e-15)
-        mean[index] += np.float32(1 - MOMENTUM) * (slope - mean[index])
-        square[index] += np.float32(1 - SQUARE_MOMENTUM) * (slope * slope - square[index])
-        weights[index] = kept * weights[index] - step * mean[index] / np.sqrt(
-            square[index] + np.float32(1e-16)
-        )
-
-
-@kernel
 def _approach(weights: Floats, goal: Floats, rate: float) -> None:
     for index in range(len(weights)):
         weights[index] += np.float32(rate) * (goal[index] - weights[index])
@@ -144,26 +123,6 @@ def _shrink_rows(matrix: Floats, by: float) -> None:
         kept = np.float32(max(1 - by / size / (1 + size / KNEE), 0.0))
         for column in range(len(row)):
             row[column] *= kept
-
-
-def _shapes(widths: Sequence[int]) -> list[tuple[int, int, int]]:
-    """Return each layer's inputs, vectors and outputs."""
-    pairs = list(itertools.pairwise(widths))
-    return [(rows, 3 if at < len(pairs) else 1, columns) for at, (rows, columns) in enumerate(pairs, 1)]
-
-
-def count_weights(widths: Sequence[int]) -> int:
-    """Return the number of weights in a network."""
-    return sum((rows + vectors) * columns for rows, vectors, columns in _shapes(widths))
-
-
-def split_layers(flat: Floats, widths: Sequence[int]) -> list[Layer]:
-    """Return views of each layer in a flat array of weights."""
-    layers = []
-    for rows, vectors, columns in _shapes(widths):
-        block, flat = np.split(flat, [(rows + vectors) * columns])
-        layers.append(Layer(*np.split(block.reshape(-1, columns), [rows])))
-    return layers
 
 
 class Network(Stateful):
@@ -227,23 +186,26 @@ class Network(Stateful):
 class TrainedNetwork(Network):
     """A network with its optimiser."""
 
-    saved = ("weights", "moments", "steps")
+    saved = ("weights", "optimiser", "steps")
 
     def __init__(self, widths: Sequence[int], random: np.random.Generator) -> None:
         super().__init__(widths, random)
-        self.gradient = np.zeros_like(self.weights)
-        self.moments = np.zeros((2, len(self.weights)), np.float32)
-        self.steps = 0
-        self._gradients = split_layers(self.gradient, widths)
+        self.optimiser, self.steps = Optimiser(widths), 0
+        self._gradients = split_layers(self.optimiser.gradient, widths)
+
+    def weight_gradient(self, tape: Tape, slopes: Floats) -> Floats:
+        """Return the gradient of something by the weights, given its `slopes` by the outputs."""
+        slopes.sum(axis=0, out=self._gradients[-1].vectors[0])
+        first = self._backward(tape, slopes, self._gradients)
+        np.dot(tape.inputs[0].T, first, out=self._gradients[0].matrix)
+        return self.optimiser.gradient
 
     def descend(self, tape: Tape, slopes: Floats, rate: float, sparsity: float = 0.0) -> None:
         """Take one step down a loss, given its `slopes` by the outputs.
 
         With `sparsity`, an input must keep earning its weights. On few examples that generalises far better.
         """
-        slopes.sum(axis=0, out=self._gradients[-1].vectors[0])
-        first = self._backward(tape, slopes, self._gradients)
-        np.dot(tape.inputs[0].T, first, out=self._gradients[0].matrix)
+        self.weight_gradient(tape, slopes)
         self.steps += 1
-        _adamw(self.weights, self.gradient, self.moments, rate, self.steps)
+        self.optimiser.step(self.weights, tape.inputs[1:], rate)
         _shrink_rows(self.layers[0].matrix, rate * sparsity)

@@ -7,13 +7,12 @@ The world model predicts the change, from which the first three parts follow. It
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from sapience_ros.brain.learning.features import Features
 from sapience_ros.brain.learning.gating import CELL_FLOATS, CELL_WIDTH
-from sapience_ros.brain.shapes import SensorShape
+from sapience_ros.brain.learning.known_reward import KnownReward
+from sapience_ros.brain.shapes import BodyShape
 from sapience_ros.brain.signals import Cells, Floats, Observation, Trend
 
 HISTORY_EMPHASIS = 0.15  # at least; see `history.py`
@@ -22,8 +21,9 @@ HISTORY_EMPHASIS = 0.15  # at least; see `history.py`
 class StateSpace:
     """Makes states."""
 
-    def __init__(self, sensors: Sequence[SensorShape], cells: int, action_width: int) -> None:
-        self.featurise = Features(sensors)
+    def __init__(self, shape: BodyShape, cells: int, action_width: int) -> None:
+        self.featurise = Features(shape.sensors)
+        self.known_reward = KnownReward(shape.reward, self.featurise)
         self.features = self.featurise.count
         self.change = slice(self.features, 2 * self.features)
         self.action = slice(self.change.stop, self.change.stop + action_width)

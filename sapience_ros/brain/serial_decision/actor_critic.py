@@ -33,15 +33,16 @@ CONTINUED = 16  # so many starts are where the last roll-outs ended
 TRUST_UPDATES = 1000  # after so many, the actor gives the critic half of its due weight
 ENTROPY, SETTLED_ENTROPY, SETTLING_UPDATES = 0.22, 0.03, 3000
 RESTRAINT, RESTRAINT_UPDATES = 6.0, 6000  # it has halved after so many
-OUTSTANDING = 8.0  # a return that leads the median by so many median deviations gets half of the restraint
+OUTSTANDING = 4.0  # a return that leads the median by so many median deviations gets half of the restraint
+SHARPNESS = 6  # and one that is merely good gets next to none
 
 
 def outstanding(returns: Floats, usual: Floats) -> Floats:
     """Return how far each return stands above some usual ones, from 0 to 1."""
     middle = np.median(usual)
-    leads = np.square((returns - middle).clip(0), dtype=np.float64)
+    leads = (returns - middle).clip(0).astype(np.float64) ** SHARPNESS
     reach = OUTSTANDING * float(np.median(np.abs(usual - middle)))
-    return np.asarray(leads / (leads + reach**2 + 1e-300), np.float32)
+    return np.asarray(leads / (leads + reach**SHARPNESS + 1e-300), np.float32)
 
 
 class Lesson(NamedTuple):
