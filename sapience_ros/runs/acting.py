@@ -28,13 +28,15 @@ def acting_brain(checkpoint: Checkpoint) -> Brain:
 
 
 def _without_steps(region: Region, saved: Arrays) -> Arrays:
-    """Put a new region's own tables in place of those that have a row for each stored step.
+    """Put a new region's own tables in place of the optimisers', and of those with a row for each step.
 
     They are most of a checkpoint, and only learning reads them. Restored from itself, a table is never
     written to, and so takes no memory.
     """
     rows = region.anatomy.replay_ticks
-    tables = [key for key, array in saved.items() if array.ndim > 1 and len(array) == rows]
+    tables = [
+        key for key, array in saved.items() if array.ndim > 1 and (len(array) == rows or ".optimiser." in key)
+    ]
     return saved | {key: _member(region, key) for key in tables}
 
 

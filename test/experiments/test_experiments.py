@@ -55,6 +55,7 @@ def test_sequence():
     assert right["dropped frames, with the prior"] > 0.9 > 0.6 > right["dropped frames, without"]
 
 
+@pytest.mark.long
 def test_the_t_maze_is_learned():
     assert accuracy(TMaze(), 5000, seed=1000, trials=40) > 0.94
 

@@ -16,6 +16,7 @@ def watch(path, body, namespace="/sapience"):
     return brain, [task.tick() for _ in range(bag.ticks)]
 
 
+@pytest.mark.long
 def test_three_minutes_of_demonstration_are_enough_to_start_with():
     assert taught(teach_live, seed=0, runs=1)[0] >= 16
 

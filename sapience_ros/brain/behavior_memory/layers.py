@@ -109,6 +109,8 @@ class Layer(Stateful):
 
         Once there are tolls, it is that of the cheapest way to the goal itself.
         """
+        if not self.places.used[0]:
+            return None
         costs, way = np.full(len(tolls), np.inf, np.float32), np.zeros(2, np.float32)
         if tolls.any():
             cheapest(self.routes, tolls, int(self.scratch[1, : self.places.used[0]].argmin()), costs)

@@ -166,7 +166,7 @@ class BehaviorMemory(Region):
         """Return the direction to take. Once stuck it searches, and then new ground counts as progress."""
         searching = stuck or self.tolls.any()
         fresh = searching and charge(self.tolls, self.layer.further(), 1 / self.anatomy.shape.rate_hz)
-        way = self.layer.way(target, self.tolls) if self.layer.places.used[0] else None
+        way = self.layer.way(target, self.tolls)
         if fresh and way is not None:
             self.waited = 0
         return way
