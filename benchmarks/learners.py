@@ -45,7 +45,8 @@ def sapience(meter: Meter, seed: int) -> None:
     """Train the default brain, with its kernels loaded beforehand as on a robot."""
     warm_up()
     meter.brain = new_brain(env := meter.make_env(), seed)
-    play(env, meter.brain.step, seed)
+    for _ in trial.play(meter.brain, env, seed):
+        pass
 
 
 def frozen_scores(brain: Brain, env: gymnasium.Env[Any, Any], seed: int, episodes: int) -> list[float]:

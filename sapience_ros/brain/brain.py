@@ -107,12 +107,14 @@ class Brain:
         terminated: bool = False,
         truncated: bool = False,
         executed: ArrayLike | None = None,
+        *,
+        failed: bool = False,
     ) -> Any:
         """Learn from what the previous action earned, and return the next action.
 
         On an episode's last observation the returned action is unused, and the next call starts a new
         episode. `executed` is the action that was really carried out, if not the one returned. An input
-        that is not finite counts as unknown.
+        that is not finite counts as unknown. An episode that terminates as `failed` is no way out of costs.
         """
         reward = reward_in(reward)
         terminated, truncated = flag_in(terminated, "terminated"), flag_in(truncated, "truncated")
@@ -123,6 +125,7 @@ class Brain:
             reward=reward,
             terminated=terminated,
             truncated=truncated,
+            outcome=-int(flag_in(failed, "failed") and (terminated or truncated)),
             armed=True,
             gap=last.source == Source.STOP,
         )

@@ -65,7 +65,8 @@ def play(brain: Brain, env: Env, seed: int) -> Iterator[Step]:
     while True:
         observation, reward, terminated, truncated, info = env.step(action)
         driver = brain.signals["executed"].source
-        action = brain.step(observation, float(reward), terminated, truncated)
+        failed = info.get("failed", False)
+        action = brain.step(observation, float(reward), terminated, truncated, failed=failed)
         yield Step(float(reward), terminated or truncated, {**info, "driver": driver})
         if terminated or truncated:
             action = brain.step(env.reset()[0])

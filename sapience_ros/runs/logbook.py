@@ -9,7 +9,6 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sapience_ros.body.quantities import Quantities
 from sapience_ros.body.robot import Robot
@@ -17,7 +16,7 @@ from sapience_ros.body.senses import Senses
 from sapience_ros.brain.anatomy import Anatomy
 from sapience_ros.brain.checkpoint.format import Checkpoint
 from sapience_ros.brain.jit import Longs
-from sapience_ros.brain.learning.replay import key_of
+from sapience_ros.brain.learning.replay import Scores, key_of
 from sapience_ros.brain.signals import LARGEST, Floats, Observation
 from sapience_ros.brain.state import Arrays
 
@@ -71,9 +70,9 @@ class Logbook:
             "stored": np.array(self.stored),
         }
 
-    def score(self, starts: Longs, arrivals: Longs) -> tuple[Floats, NDArray[np.bool_]]:
-        """Return what the steps between some keys earn today, or NaN, and whether they terminate."""
-        rewards, ends = np.full(len(starts), np.nan, np.float32), np.zeros(len(starts), bool)
+    def score(self, starts: Longs, arrivals: Longs) -> Scores:
+        """Return what the steps between some keys earn today."""
+        rewards, (ends, failed) = np.full(len(starts), np.nan, np.float32), np.zeros((2, len(starts)), bool)
         measures, rows = (
             self._measures(),
             {key: row for row, key in enumerate(self.keys.tolist()) if key >= 0},
@@ -83,8 +82,8 @@ class Logbook:
             if before is not None and now is not None:
                 score = self.reward.score(before, now, 0)
                 rewards[step] = min(max(score.reward + self.given[rows[keys[1]]], -LARGEST), LARGEST)
-                ends[step] = score.terminated
-        return rewards, ends
+                ends[step], failed[step] = score.terminated, score.outcome < 0
+        return Scores(rewards, ends, failed)
 
     def _measures(self) -> dict[int, dict[str, float]]:
         """Return what each term is of, for the rows in which all are known."""

@@ -36,5 +36,5 @@ class RobotEnv(gymnasium.Env[Floats, Floats]):
         bid = MotorCommand(self.sizes, active=True, levels=action)
         self.simulation.act(self._observation, {Source.DELIBERATE: bid})
         self._observation = seen = self.simulation.observe()
-        info = {"is_success": seen.outcome == Outcome.SUCCESS}
+        info = {"is_success": seen.outcome == Outcome.SUCCESS, "failed": seen.outcome == Outcome.FAILURE}
         return seen.sensors, seen.reward, bool(seen.terminated), bool(seen.truncated), info

@@ -171,7 +171,8 @@ class ModelLearner(Stateful):
         return SPARSITY * min(SPARSE_STEPS / self.replay.filled, 1)
 
     def _worths(self, rows: Longs) -> Floats:
-        return np.column_stack([self.replay.payoffs(rows), self.novelty(self.replay.after(rows))])
+        payoffs = self.replay.payoffs(rows, self.anatomy.horizon)
+        return np.column_stack([payoffs, self.novelty(self.replay.after(rows))])
 
     def _update_dynamics(self, rows: Longs, rate: float) -> None:
         """Descend the Gaussian's negative log-likelihood, weighted by σ (β-NLL; Seitzer and others, 2022).
@@ -227,13 +228,15 @@ class ModelLearner(Stateful):
     def _weigh_novelty(self, paid: Longs) -> None:
         """Let novelty pay as far as the reward says nothing about where to go.
 
-        An ending counts for what it pays, less the usual reward that it cuts off.
+        An ending counts for what it pays, less the usual reward that it cuts off. A few of those would
+        drown all that the other steps say, so these are also heard alone.
         """
         worths, ended = self.model.worths, self.replay.links[paid] == TERMINATES
         believed = worths.restore_units(worths(self._worths(paid)))
         usual, horizon = worths.mean[REWARD], self.replay.horizon(self.anatomy.horizon)
         told = np.where(ended, believed[:, PAYOFF] - usual * horizon, believed[:, REWARD] - usual)
-        silent = silence(told, self.replay.actions[paid])
+        actions = self.replay.actions[paid]
+        silent = min(silence(told[among], actions[among]) for among in (paid >= 0, ~ended) if among.any())
         share = max(MOST_CURIOSITY * silent, LEAST_CURIOSITY / (1 + self.updates / CURIOUS_UPDATES))
         unit = float(
             worths.spread[REWARD] or abs(usual) or worths.spread[PAYOFF] or abs(worths.mean[PAYOFF]) or 1

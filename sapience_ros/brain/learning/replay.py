@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import zlib
 from collections.abc import Callable
 from typing import NamedTuple
@@ -21,8 +22,16 @@ FITTED_ROWS = 1000
 CONTENDERS, APPRAISED = 16, 64
 RECENT_ROWS, SHORTEST_SHARE = 2000, 1 / 3
 
-# From the keys that some steps start and end at: their rewards, NaN if unknown, and whether they terminate.
-Scorer = Callable[[Longs, Longs], tuple[Floats, NDArray[np.bool_]]]
+
+class Scores(NamedTuple):
+    """What some steps earn, or NaN if that is unknown, and how they end."""
+
+    rewards: Floats
+    terminated: NDArray[np.bool_]
+    failed: NDArray[np.bool_]
+
+
+Scorer = Callable[[Longs, Longs], Scores]  # from the keys that the steps start and end at
 
 
 def key_of(observation: Observation) -> int:
@@ -49,6 +58,7 @@ class Replay(Stateful):
         "rewards",
         "promises",
         "links",
+        "failed",
         "taught",
         "ages",
         "lasts",
@@ -66,6 +76,7 @@ class Replay(Stateful):
             capacity, np.float32
         )  # what the world model says that reaching the state pays
         self.links = np.zeros(capacity, np.int8)
+        self.failed = np.zeros(capacity, np.bool_)  # whether a step that terminates is a declared failure
         self.taught = np.zeros(capacity, np.bool_)  # whether a person chose the action
         self.ages = np.zeros(capacity, np.float32)  # the ticks since the episode began
         self.lasts = np.zeros(capacity, np.bool_)  # whether an episode ended in the state
@@ -92,6 +103,7 @@ class Replay(Stateful):
             self.actions[row - 1], self.rewards[row - 1] = action, observation.reward
             self.taught[row - 1] = observation.source == Source.TELEOP
             self.links[row - 1] = TERMINATES if observation.terminated else CONTINUES
+            self.failed[row - 1] = observation.outcome < 0
         self.stored += 1
         return row
 
@@ -157,10 +169,10 @@ class Replay(Stateful):
     def rescore(self, score: Scorer) -> bool:
         """Give the steps new rewards and endings, and drop those that get none. If most would go, refuse."""
         steps = self.steps()
-        rewards, ends = score(self.keys[steps], self.keys[self.after(steps)])
+        rewards, ends, failed = score(self.keys[steps], self.keys[self.after(steps)])
         if 2 * np.count_nonzero(known := ~np.isnan(rewards)) <= len(steps):
             return False
-        self.rewards[steps] = np.nan_to_num(rewards)
+        self.rewards[steps], self.failed[steps] = np.nan_to_num(rewards), failed
         self.links[steps] = np.where(known, np.where(ends, TERMINATES, CONTINUES), BREAKS)
         return True
 
@@ -168,10 +180,25 @@ class Replay(Stateful):
         """Return the rows that follow some rows."""
         return (rows + 1) % len(self.links)
 
-    def payoffs(self, rows: Longs) -> Floats:
-        """Return each step's reward in one of two columns, the second if it terminated. The other is NaN."""
+    def payoffs(self, rows: Longs, longest: float) -> Floats:
+        """Return each step's reward in one of two columns, the second if it terminated. The other is NaN.
+
+        Where every tick costs, failing would be a way out. So a failure also pays the least of its last
+        costs, for the whole horizon. `longest` is as for `horizon`.
+        """
         ended, rewards = self.links[rows] == TERMINATES, self.rewards[rows]
+        if (failed := ended & self.failed[rows]).any():
+            span = math.ceil(SHORTEST_SHARE * longest)
+            rewards[failed] -= self._least_cost(rows[failed], span) * self.horizon(longest)
         return np.column_stack([np.where(ended, np.nan, rewards), np.where(ended, rewards, np.nan)])
+
+    def _least_cost(self, rows: Longs, span: int) -> Floats:
+        """Return the least that one of an episode's `span` steps before each row cost, or 0 if one paid."""
+        back = np.arange(1, span + 1)
+        before = (rows[:, None] - back) % len(self.links)
+        counted = (back <= self.ages[rows, None]) & (self.links[before] == CONTINUES)
+        best = self.rewards[before].max(axis=1, where=counted, initial=-np.inf)
+        return np.where(counted.any(axis=1), -best.clip(max=0), 0)
 
 
 def spread_out(rows: Longs) -> Longs:

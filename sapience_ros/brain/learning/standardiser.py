@@ -12,7 +12,7 @@ from sapience_ros.brain.state import Stateful
 
 LIMIT = 8.0  # in spreads
 FLUKES = 2  # so many values at each end of a column may be wild
-LEEWAY = 2.0  # how far beyond the others they are believed, in the others' range
+LEEWAY = 2.0  # one that lies further beyond the others, in the others' range, is left out
 RESOLUTION = 1e-6  # a spread under this share of the mean is rounding
 
 
@@ -65,7 +65,8 @@ class Standardiser(Stateful):
         ranks = np.hstack([np.full_like(known, FLUKES), known - 1 - FLUKES]).clip(0, (known - 1).clip(0))
         low, high = np.hsplit(np.take_along_axis(ordered, ranks, 1), 2)
         leeway = np.where(high > low, LEEWAY * (high - low), np.inf)
-        believed, count = ordered.clip(low - leeway, high + leeway), known.clip(1)
+        believed = np.where((ordered >= low - leeway) & (ordered <= high + leeway), ordered, np.nan)
+        count = np.count_nonzero(believed == believed, axis=1)[:, None].clip(1)
         mean = np.nansum(believed, axis=1, keepdims=True) / count
         offsets = np.nan_to_num(believed - mean)
         spread = np.maximum(

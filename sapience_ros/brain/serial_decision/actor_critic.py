@@ -92,7 +92,7 @@ class ActorCritic(Stateful):
             rows = spread_out(steps)
             seen = replay.states[rows]
             self.scale.fit(seen, emphasis(replay.space, seen, replay.states[replay.after(rows)]))
-            self.payoffs.fit(replay.payoffs(steps))
+            self.payoffs.fit(replay.payoffs(steps, self.anatomy.horizon))
         self.updates += 1
         random = self.anatomy.random("actor_critic", self.updates)
         if not self.critic.scale:
@@ -183,7 +183,8 @@ class ActorCritic(Stateful):
         taken[1:] &= np.logical_and.accumulate(
             (links[:-1] == CONTINUES) & self._still_chosen(path[1:], random)
         )
-        believed = self.payoffs.restore_units(self.payoffs(replay.payoffs(path.ravel())))
+        payoffs = replay.payoffs(path.ravel(), self.anatomy.horizon)
+        believed = self.payoffs.restore_units(self.payoffs(payoffs))
         rewards = np.where(links.ravel() == TERMINATES, believed[:, 1], believed[:, 0]).reshape(path.shape)
         count = taken.sum(axis=0)
         arrivals = replay.states[(rows + count) % len(replay.links)]
