@@ -17,6 +17,7 @@ from sapience_ros.brain.tree import build_tree, plan_leaves
 REPLAY_TICKS, REPLAY_BYTES = 50_000, 24_000_000
 FEWEST_LESSONS, MOST_LESSONS, LESSON_FLOATS = 4, 64, 8000  # a tick, for the habit
 LONGEST_DELAY_S = 2.0
+HORIZON_S, HORIZON_TICKS = 15.0, 150.0  # by default; the critic's errors add up with each further tick
 NARROWEST, WIDEST, WIDTH_PER_ROOT = 64, 128, 28  # a hidden layer grows with the root of the body's size
 
 
@@ -61,7 +62,8 @@ class Anatomy:
     @property
     def horizon(self) -> float:
         """How many ticks ahead reward counts, at most."""
-        return max(self.ticks(self.settings.serial_decision.horizon_s), 1.0)
+        stated_s = self.settings.serial_decision.horizon_s
+        return max(self.ticks(stated_s) if stated_s else min(self.ticks(HORIZON_S), HORIZON_TICKS), 1.0)
 
     def capacity(self) -> tuple[object, ...]:
         """Return what two brains of one shape must share, for one to take the other's state."""

@@ -61,11 +61,12 @@ class WorkingSettings(Strict):
 class SerialSettings(Strict):
     """The serial decision maker."""
 
-    horizon_s: float = Field(
-        15.0,
+    horizon_s: float | None = Field(
+        None,
         ge=0.1,
         le=1000,
-        description="How far ahead reward counts. Shorter attempts shorten it, to no less than a third.",
+        description="How far ahead reward counts. `null` is 15 s, or 150 ticks if that is less. "
+        "Shorter attempts shorten it, to no less than a third.",
     )
     exploration: float = Field(
         1.0, ge=0, le=10, description="Scales how far commands stray from the best known, while it learns."

@@ -46,17 +46,22 @@ EXPERIMENTS: dict[str, Callable[[Plan], Result]] = {
 }
 
 
-def as_markdown(table: Table) -> str:
-    """Return figures as a Markdown table that also lines up in a terminal."""
+def cells_of(table: Table) -> list[list[str]]:
+    """Return figures as rows of text, under the names of their columns."""
 
     def text(value: Any) -> str:
         return f"{value:,}" if isinstance(value, int) else str(value)
 
     columns = list(dict.fromkeys(column for row in table.values() for column in row))
-    rows = [
+    return [
         ["", *columns],
         *([name, *(text(row.get(c, "")) for c in columns)] for name, row in table.items()),
     ]
+
+
+def as_markdown(table: Table) -> str:
+    """Return figures as a Markdown table that also lines up in a terminal."""
+    rows = cells_of(table)
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     rows.insert(1, ["-" * width for width in widths])
     return "\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in rows)

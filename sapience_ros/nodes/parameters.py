@@ -21,9 +21,9 @@ def offer_settings(node: Node, region: str, anatomy: Anatomy) -> None:
     own = getattr(anatomy.settings, region)
 
     def apply(parameters: Sequence[Parameter]) -> SetParametersResult:
-        changes = {p.name: p.value for p in parameters if p.name in type(own).model_fields}
-        if changes.get("delay_s") == UNSET:
-            changes["delay_s"] = None
+        fields = type(own).model_fields
+        changes = {p.name: p.value for p in parameters if p.name in fields}
+        changes |= {key: None for key in changes if changes[key] == UNSET and fields[key].default is None}
         if fixed := [key for key in FIXED & changes.keys() if changes[key] != getattr(own, key)]:
             return SetParametersResult(successful=False, reason=f"{fixed[0]}: set this in the robot file")
         try:

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from helpers import small_brain
 
-from sapience_ros.brain.belief_network.model_learning import silence
+from sapience_ros.brain.anatomy import Anatomy
+from sapience_ros.brain.belief_network.model_learning import ModelLearner, silence
 from sapience_ros.brain.learning.actions import ActionCode
 from sapience_ros.brain.learning.features import Features
 from sapience_ros.brain.learning.network import TrainedNetwork
@@ -16,6 +17,7 @@ from sapience_ros.brain.serial_decision import rollout
 from sapience_ros.brain.serial_decision.actor import Actor
 from sapience_ros.brain.serial_decision.actor_critic import outstanding
 from sapience_ros.brain.serial_decision.critic import Critic
+from sapience_ros.brain.settings import Settings
 from sapience_ros.brain.shapes import BodyShape, SensorShape
 from sapience_ros.brain.signals import Observation, Sizes, Weights
 
@@ -84,7 +86,7 @@ def test_scales_ignore_a_wild_value_and_unknown_ones_and_keep_a_rare_one():
     rows[3, 0], rows[::2, 1], rows[:, 3] = 1e9, np.nan, np.arange(1000) == 9
     scale.fit(rows)
     assert scale.mean[:3] == pytest.approx([100, 0, 7], abs=0.5)
-    assert scale.spread == pytest.approx([5, 1, 0, 1 / 8], rel=0.9)
+    assert scale.spread == pytest.approx([5, 1, 0, 1 / 8], rel=0.1)
     assert scale(np.float32([[1e9, np.nan, 8, 1]]))[0] == pytest.approx([8, 0, 0, 8], abs=1e-3)
 
 
@@ -188,6 +190,7 @@ def test_a_roll_out_s_gradient_flows_through_the_model_its_endings_and_the_criti
     for network in (*critic.networks, *critic.targets):
         network.weights[:] = critic.networks[0].weights
     monkeypatch.setattr(rollout, "STEEPEST", 1e9)
+    monkeypatch.setattr(rollout, "CRITIC_SHARE", 1)
     monkeypatch.setattr("sapience_ros.brain.learning.model.LOG_SIGMA_MIDDLE", -30.0)
     starts, plan = learner.replay.states[20:26], 0.3 * normal(rollout.HORIZON + 1, 6, 1)
 
@@ -229,6 +232,44 @@ def test_a_reward_is_silent_if_it_tells_only_of_effort():
     assert silence(effort, actions) == pytest.approx(1)
     assert silence(effort + 1000 * (np.arange(500) == 7), actions) == pytest.approx(0.25, abs=0.02)
     assert silence(effort + 5 * places, actions) < 0.01
+    assert silence(actions[:, 0] + places, actions) < 0.001
+
+
+def stored(replay, rewards, outcome):
+    """Store one episode, which terminates with its last reward."""
+    sizes = Sizes(1, 1)
+    replay.store(np.zeros(replay.space.width), Observation(sizes, gap=True), None)
+    for count, reward in enumerate(rewards, 1):
+        ends = count == len(rewards)
+        seen = Observation(sizes, reward=reward, terminated=ends, outcome=outcome * ends)
+        replay.store(normal(replay.space.width), seen, normal(1))
+
+
+def test_a_few_falls_do_not_make_a_well_paid_robot_curious():
+    shape = BodyShape(sensors=[SensorShape(shape=(1,))], motors=[0])
+    learner = ModelLearner(Anatomy(shape, Settings(), 0), lambda rows: np.zeros(len(rows), np.float32))
+    for _ in range(2):
+        stored(learner.replay, 1 + 0.1 * normal(1000), -1)
+    learner.update()
+    assert learner.model.silence < 0.001
+
+
+@pytest.mark.parametrize(
+    ("rewards", "outcome", "payoff"),
+    [
+        ([-3, -2, -4, -5], -1, -5 - 2 * 10),
+        ([-1, *[-2] * 10, -5], -1, -5 - 2 * 10),  # the cheap tick is too long ago
+        ([-3, 1, -4, -5], -1, -5),
+        ([-3, -2, -4, -5], 1, -5),
+        ([-3, -2, -4, -5], 0, -5),
+        ([-5], -1, -5),
+    ],
+)
+def test_a_failure_is_no_way_out_of_costs(rewards, outcome, payoff):
+    replay = Replay(50, StateSpace(BodyShape(sensors=[SensorShape(shape=(1,))], motors=[0]), 0, 1))
+    stored(replay, [9], 1)
+    stored(replay, rewards, outcome)
+    assert replay.payoffs(replay.steps()[-1:], 30)[0, 1] == payoff
 
 
 @pytest.mark.parametrize("white", [1, 255])

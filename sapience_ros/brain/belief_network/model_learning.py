@@ -43,8 +43,8 @@ LEAST_WEIGHT = 0.05  # of a feature that cannot be foreseen
 def silence(rewards: Floats, actions: Floats) -> float:
     """Return how little some steps' rewards say about where to go, from 0 to 1.
 
-    They say nothing if the actions alone explain them, as a cost of effort, and little if what is left comes
-    from only a few steps.
+    They say nothing if the actions alone explain nearly all of them, as a cost of effort, and little if what
+    is left comes from only a few steps. A gait's actions explain half of its speed, which still says much.
     """
     centred = rewards.astype(np.float64) - rewards.mean(dtype=np.float64)
     efforts = np.column_stack([np.ones(len(actions)), actions, np.square(actions, dtype=np.float64)])
@@ -54,7 +54,7 @@ def silence(rewards: Floats, actions: Floats) -> float:
     if not left.any():
         return 1.0
     unexplained, events = left.sum() / (centred @ centred), left.sum() ** 2 / (left @ left)
-    return float(max((1 - unexplained) ** 4, (1 + events) ** -2))
+    return float(max((1 - unexplained) ** 12, (1 + events) ** -2))
 
 
 class ModelLearner(Stateful):
