@@ -19,14 +19,15 @@ class Habit:
     def restart(self) -> None:
         """Forget the last ticks, as when an attempt starts."""
         self.sensors: NDArray[np.float32] | None = None
-        self.levels = np.full(self.session.get_inputs()[2].shape, np.nan, np.float32)
+        levels, memory = (port.shape for port in self.session.get_inputs()[2:])
+        self.levels, self.memory = np.full(levels, np.nan, np.float32), np.zeros(memory, np.float32)
 
     def __call__(self, sensors: ArrayLike) -> NDArray[np.float32]:
         """Return this tick's commands."""
         now = np.array(sensors, np.float32).ravel()
         before = now if self.sensors is None else self.sensors
         inputs = {"sensors": now, "last_sensors": before, "last_levels": self.levels}
-        levels, commands = self.session.run(["levels", "commands"], inputs)
+        levels, commands, self.memory = self.session.run(None, inputs | {"last_memory": self.memory})
         self.sensors, self.levels = now, np.vstack([levels, self.levels[:-1]])
         return np.asarray(commands)
 

@@ -227,7 +227,8 @@ class _Parser:
             return self.reduced(name, arguments[0])
         if (name, len(arguments)) not in FUNCTIONS:
             counts = ["1"] * (name in REDUCTIONS) + [str(count) for each, count in FUNCTIONS if each == name]
-            raise self._mistake(f"{name} takes {' or '.join(counts)} values, not {len(arguments)}", at)
+            wanted = " or ".join(counts) + " value" + "s" * (counts != ["1"])
+            raise self._mistake(f"{name} takes {wanted}, not {len(arguments)}", at)
         return self._applied(name, arguments, at)
 
     def _applied(self, name: str, nodes: list[Node], at: int) -> Node:

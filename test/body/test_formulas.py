@@ -91,6 +91,7 @@ def test_only_a_sensor_that_may_be_partial_is_reduced_over_what_is_known():
         ("a.x^2", r"write a power as \*\*, at character 4"),
         ("0,5 * a.x", "decimal point"),
         ("min(a.x, 0,5)", "min takes 1 or 2 values, not 3"),
+        ("norm(a.x, 1)", "norm takes 1 value, not 2"),
         ("a.x \N{EN DASH} 1", "write a minus as -"),
         ("2 a.x", "an operator is missing"),
         ("(a.x", "is missing, at the end"),

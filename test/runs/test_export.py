@@ -37,6 +37,7 @@ def practised(brain, env):
     random = np.random.default_rng(0)
     for matrix, _ in brain.regions["parallel_decision"].habit.network.layers:  # so that its commands vary
         matrix[:] = random.normal(0, len(matrix) ** -0.5, matrix.shape)
+    matrix[:, brain.sizes.action :] = 0  # its gates stay as taught
     brain.anatomy.settings = brain.anatomy.settings.changed({"parallel_decision.confidence": 1e-9})
     brain.regions["parallel_decision"].agreement.agreed[:] = 1
     brain.learning = False
@@ -67,16 +68,26 @@ class Jumble(gymnasium.Env):
 @pytest.mark.parametrize(
     ("actions", "delay"), [(Box(-2, 5, (2,)), 0), (Box(-2, 5, (2,)), 2), (Discrete(3, start=1), 1)], ids=str
 )
-def test_it_matches_the_habit_on_a_task(actions, delay, tmp_path):
+@pytest.mark.parametrize("remembers", [False, True])
+def test_it_matches_the_habit_on_a_task(actions, delay, remembers, tmp_path):
     env = Jumble(actions)
     brain = practised(Brain.for_spaces(env.observation_space, actions, delay=delay), env)
+    if remembers:
+        last, gating = brain.sizes.features, Gating(brain.regions["working_memory"].gating)
+        gating.put(0, Stripe((Event(0, -1, 0.5),), 0, (last,)))
+        gating.put(2, Stripe((Event(last, 3, 99), Event(last - 1, -99, -5)), 2, (0, last - 2, last + 1)))
+        scale = brain.regions["parallel_decision"].habit.scale
+        scale.spread[-brain.sizes.held :] = scale.gain[-brain.sizes.held :] = 1
     habit, commands = exported(brain, tmp_path), []
     brain.interrupt()
-    for _ in range(50):
+    for tick in range(50):
+        if tick == 30:
+            brain.interrupt(), habit.restart()
         action = brain.step(env.step(0)[0])
         commands.append(habit(brain.signals["observation"].sensors))
         assert commands[-1] == pytest.approx(np.ravel(action), abs=1e-4)
     assert np.ptp(commands) > 0
+    assert np.count_nonzero(brain.signals["cells"].contents) >= 3 * remembers
     assert habit.about["sensors"][0] == {
         "name": "observation.camera",
         "unit": "as given",
@@ -119,8 +130,8 @@ def test_what_cannot_be_exported_is_refused(tmp_path):
     brain = Brain.for_spaces(Box(-1, 1, (1,)), Box(-1, 1, (1,)))
     with pytest.raises(SapienceError, match="no habit yet"):
         export_onnx(brain, tmp_path / "habit.onnx")
+    brain = Brain.for_spaces(Box(-1, 1, (1,)), Box(-1, 1, (1,)), settings={"profile": "paper"})
     brain.regions["parallel_decision"].habit.trainee.steps = 1
-    Gating(brain.regions["working_memory"].gating).put(0, Stripe((Event(0, -1, 1),), 0, (1,)))
     with pytest.raises(SapienceError, match="working memory"):
         export_onnx(brain, tmp_path / "habit.onnx")
     assert not list(tmp_path.iterdir())

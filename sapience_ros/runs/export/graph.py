@@ -14,6 +14,7 @@ from sapience_ros.brain.brain import Brain
 from sapience_ros.brain.errors import SapienceError
 from sapience_ros.brain.learning.colours import DIM, PALE, SPOT, TRACE
 from sapience_ros.brain.learning.features import COSINE, MATCH, SINE
+from sapience_ros.brain.learning.gating import DEEPEST, Gating
 from sapience_ros.brain.learning.network import SOFTNESS, VARIANCE_FLOOR, Network
 from sapience_ros.brain.learning.standardiser import LIMIT, Standardiser
 from sapience_ros.brain.parallel_decision import ParallelDecision
@@ -33,32 +34,37 @@ class HabitGraph:
         assert isinstance(region, ParallelDecision)
         if not region.habit.trainee.steps:
             raise SapienceError("this brain has no habit yet; train it for longer")
-        if (brain.anatomy.settings.profile == "paper" and brain.sizes.cells) or memory.gating.any():
-            raise SapienceError("this habit uses working memory, which cannot be exported")
+        if brain.anatomy.settings.profile == "paper" and brain.sizes.cells:
+            raise SapienceError("the paper's working memory holds beliefs, which cannot be exported")
         self.anatomy, self.belief, self.region = brain.anatomy, belief, region
+        self.gating = Gating(memory.gating)
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[TensorProto] = []
 
     def model(self, low: Sequence[float], high: Sequence[float]) -> onnx.ModelProto:
         """Return the model. Its commands run from `low` to `high` as its levels do from -1 to 1."""
         sizes, habit, delay = self.anatomy.sizes, self.region.habit, self.belief.delay
-        features = self.featurise("sensors")
-        change = self.known(self.op("Sub", features, self.featurise("last_sensors")))
-        state = self.state(features, change, self.encode(self.op("Gather", "last_levels", delay)))
+        features, before = self.featurise("sensors"), self.featurise("last_sensors")
+        action = self.encode(self.op("Gather", "last_levels", delay))
+        cells, memory = self.hold("last_memory", before, action)
+        state = self.state(features, self.known(self.op("Sub", features, before)), action, cells)
         for age in reversed(range(delay)):
-            state = self.predict(state, self.encode(self.op("Gather", "last_levels", age)))
+            state = self.predict(state, self.encode(self.op("Gather", "last_levels", age)), cells)
         levels = self.decode(self.forward(habit.network, self.standardise(habit.scale, state)))
         middle, reach = np.add(high, low) / 2, np.subtract(high, low) / 2
-        outputs = {"levels": levels, "commands": self.op("Add", self.op("Mul", levels, reach), middle)}
-        self.nodes += [helper.make_node("Identity", [value], [name]) for name, value in outputs.items()]
+        commands = self.op("Add", self.op("Mul", levels, reach), middle)
+        results = {"levels": levels, "commands": commands, "memory": memory}
+        self.nodes += [helper.make_node("Identity", [value], [name]) for name, value in results.items()]
+        outputs = {"levels": [sizes.motors], "commands": [sizes.motors], "memory": [1 + DEEPEST * sizes.held]}
         inputs = {
             "sensors": [sizes.inputs],
             "last_sensors": [sizes.inputs],
             "last_levels": [delay + 1, sizes.motors],
+            "last_memory": outputs["memory"],
         }
         ports = (
             [helper.make_tensor_value_info(name, TensorProto.FLOAT, shape) for name, shape in shapes.items()]
-            for shapes in (inputs, {name: [sizes.motors] for name in outputs})
+            for shapes in (inputs, outputs)
         )
         graph = helper.make_graph(self.nodes, "habit", next(ports), next(ports), self.constants)
         return helper.make_model_gen_version(graph, opset_imports=[OPSET], producer_name="sapience_ros")
@@ -124,10 +130,30 @@ class HabitGraph:
         rest = self.op("Div", self.part(sums, 1, SPOT), self.op("Add", weight, TRACE))
         return self.op("Reshape", self.op("Transpose", self.op("Concat", size, rest, axis=0)), [-1])
 
-    def state(self, features: str, change: str, action: str) -> str:
-        """See `StateSpace`. The cells are empty."""
-        space = self.anatomy.states
-        return self.op("Concat", features, change, action, np.zeros(space.width - space.action.stop), axis=0)
+    def hold(self, memory: str, features: str, action: str) -> tuple[str, str]:
+        """See `WorkingMemory`. Return the cells, and the next memory: a count of ticks, and the takes."""
+        gating, sizes = self.gating, self.anatomy.sizes
+        if not gating.stripes():
+            return self._constant(np.zeros(sizes.held)), memory
+        ticks, takes = self.part(memory, 0, 1), self.part(memory, 1, 1 + DEEPEST * sizes.held)
+        step = self.op("Concat", self.op("Sub", ticks, 1.0), features, action, axis=0)
+        places, width = gating.owners.astype(int) - 1, 1 + sizes.features + sizes.action
+        columns, lows, highs = (gating.bands[places] * (places >= 0)[:, None, None]).T
+        values = self.op("Gather", step, columns.astype(int) % width)
+        inside = self.op("And", self.op("Less", lows, values), self.op("Less", values, highs))
+        events = self.op(
+            "ReduceMax", self.op("Where", inside, ticks, 0.0), axes=[0]
+        )  # none on the first tick
+        opened = self.op("Tile", self.op("Greater", events, 0.0), [1, DEEPEST])
+        newest = self.known(self.op("Gather", step, gating.columns.astype(int) % width))
+        moved = self.op("Concat", newest, self.part(takes, 0, -sizes.held), axis=0)
+        takes = self.op("Where", self.op("Reshape", opened, [-1]), moved, takes)
+        shown = gating.depths[places].astype(int) % DEEPEST * sizes.held + np.arange(sizes.held)
+        return self.op("Gather", takes, shown), self.op("Concat", self.op("Add", ticks, 1.0), takes, axis=0)
+
+    def state(self, features: str, change: str, action: str, cells: str) -> str:
+        """See `StateSpace`."""
+        return self.op("Concat", features, change, action, cells, axis=0)
 
     def encode(self, levels: str) -> str:
         """See `ActionCode`. Unknown levels give zeros, as at an attempt's start."""
@@ -166,7 +192,7 @@ class HabitGraph:
                 values = self.op("Mul", self.op("Mul", u, 0.5), self.op("Add", self.op("Div", u, root), 1.0))
         return values
 
-    def predict(self, state: str, action: str) -> str:
+    def predict(self, state: str, action: str, cells: str) -> str:
         """See `WorldModel`."""
         model, count = self.belief.learner.model, self.anatomy.sizes.features
         inputs = self.op("Concat", self.standardise(model.states, state), action, axis=0)
@@ -178,4 +204,4 @@ class HabitGraph:
             "Mul", self.known(self.op("Sub", model.reversion.mean, features)), model.reversion.pull
         )
         change = self.op("Sum", self.op("Mul", mean, model.changes.spread), model.changes.mean, pulled)
-        return self.state(self.op("Add", features, change), change, action)
+        return self.state(self.op("Add", features, change), change, action, cells)
