@@ -190,7 +190,6 @@ def test_a_roll_out_s_gradient_flows_through_the_model_its_endings_and_the_criti
     for network in (*critic.networks, *critic.targets):
         network.weights[:] = critic.networks[0].weights
     monkeypatch.setattr(rollout, "STEEPEST", 1e9)
-    monkeypatch.setattr(rollout, "CRITIC_SHARE", 1)
     monkeypatch.setattr("sapience_ros.brain.learning.model.LOG_SIGMA_MIDDLE", -30.0)
     starts, plan = learner.replay.states[20:26], 0.3 * normal(rollout.HORIZON + 1, 6, 1)
 

@@ -21,8 +21,6 @@ from sapience_ros.brain.serial_decision.critic import Critic
 from sapience_ros.brain.signals import Floats
 
 HORIZON = 5
-# The due weight of the critic's slope. At 1 it would cancel a reward for progress, and leave only its errors.
-CRITIC_SHARE = 0.6
 STEEPEST = 3.0  # a roll-out's gradient is cut to so many times the median one
 
 
@@ -72,7 +70,7 @@ class Imagination(NamedTuple):
         )
         by_arrival = model.judge_back(outcomes, *map(np.ravel, by_outcome)).reshape(HORIZON, count, -1)
         by_action = np.empty(noise.shape, np.float32)
-        by_state, by_action[-1] = critic.gradient(*end, weights[-1] * np.float32(CRITIC_SHARE * trust))
+        by_state, by_action[-1] = critic.gradient(*end, weights[-1] * np.float32(trust))
         by_state = by_state * scale.gain
         for k in reversed(range(HORIZON)):
             by_state, by_action[k] = model.step_back(steps[k], self._tamed(by_state + by_arrival[k]))
