@@ -6,9 +6,11 @@ folder imports the package: a child process in its environment checks the argume
 
 import atexit
 import json
+import math
 import os
 import subprocess
 import sys
+import time
 from pathlib import Path
 from runpy import run_path
 from typing import Any
@@ -21,6 +23,7 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 PACKAGE = "sapience_ros"
+STARTS, STARTED_S = 5, 20.0  # a node that has never lived so long is given up after so many tries
 
 
 def describe(kind: str) -> LaunchDescription:
@@ -63,16 +66,19 @@ def _plan(arguments: dict[str, str], *, simulated: bool) -> dict[str, Any]:
     return answer
 
 
-def _node(name: str, plan: dict[str, Any]) -> Node:
+def _node(name: str, plan: dict[str, Any], starts: float = STARTS) -> Node:
+    born_s = time.monotonic()
+
     def on_exit(event: Any, context: Any) -> list[Any]:
+        left = starts - 1 if time.monotonic() - born_s < STARTED_S else math.inf
         if name == "senses" and event.returncode == 0:
             # A launch that is shutting down starts no process, so this waits until it is over.
             atexit.register(subprocess.run, [*_script("sapience_command.py"), *plan["report"]])
         if context.is_shutdown:
             return []
-        if plan["respawn_delay_s"] is not None and event.returncode not in plan["final_codes"][name]:
+        if left and plan["respawn_delay_s"] is not None and event.returncode not in plan["final_codes"][name]:
             again = plan | {"parameters": plan["parameters"] | plan["respawn_changes"]}
-            return [TimerAction(period=plan["respawn_delay_s"], actions=[_node(name, again)])]
+            return [TimerAction(period=plan["respawn_delay_s"], actions=[_node(name, again, left)])]
         if event.returncode:  # this shuts down too, and `ros2 launch` then exits with a failure
             raise RuntimeError(f"{name} ended the run; the cause is above")
         return [Shutdown(reason=f"{name} ended the run")]

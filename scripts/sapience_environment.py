@@ -35,6 +35,7 @@ def enter() -> None:
     if (checkout / ".gazebo").is_dir():  # a built copy of the package would not find it
         os.environ.setdefault("SAPIENCE_GAZEBO", str(checkout / ".gazebo"))
     if python != sys.executable:
+        os.environ.pop("_ROS_WHEELS_BOOTSTRAP_COMPLETE", None)  # so that its own ROS wheels set their paths
         os.execv(python, [python, *sys.argv])
 
 
