@@ -82,8 +82,18 @@ def measure(task: str, case: str, seed: int) -> str:
     return f"{before} to {_score(brain, env, seed + 1)}"
 
 
+def table() -> str:
+    """Return the results so far as a Markdown table, with each seed's."""
+    lines = ["| Task | Put | Result |", "|---" * 3 + "|"]
+    for task, cases in CASES.items():
+        for case in cases:
+            runs = (run["result"] for run in results("cliffs") if (run["task"], run["case"]) == (task, case))
+            lines.append(f"| {task} | {case} | {'; '.join(runs)} |")
+    return "\n".join(lines)
+
+
 def main() -> None:
-    """Do the runs that are missing, and print them all."""
+    """Do the runs that are missing, and print the table."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tasks", nargs="+", choices=CASES, default=list(CASES))
     parser.add_argument("--seeds", type=int, default=3)
@@ -93,8 +103,7 @@ def main() -> None:
             run = {"task": task, "case": case, "seed": seed}
             if not any(run.items() <= done.items() for done in results("cliffs")):
                 add_result("cliffs", run | {"result": measure(task, case, seed)})
-    for done in results("cliffs"):
-        print(*done.values(), sep=" | ")
+    print(table())
 
 
 if __name__ == "__main__":

@@ -1,15 +1,16 @@
 """Write the manual's tables and plots again from `benchmarks/results/`: `python -m benchmarks.tables`.
 
-A table replaces the one that has the same first line.
+A table replaces the one that has the same first line or, for an experiment, the same name.
 """
 
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from pathlib import Path
 from statistics import median
 
-from benchmarks import blind, camera, control, peers, robots, skills
+from benchmarks import blind, camera, cliffs, control, peers, robots, science, skills
 
 ROOT = Path(__file__).parents[1]
 HEADLINES = {
@@ -40,18 +41,21 @@ def headlines() -> str:
     return "\n".join(lines)
 
 
-PAGES = {
-    "README.md": (headlines,),
-    "docs/benchmarks.md": (control.table, peers.table, blind.table, camera.table, skills.table),
-    "docs/robots.md": (robots.table,),
+PAGES: dict[str, Callable[[], list[str]]] = {
+    "README.md": lambda: [headlines()],
+    "docs/benchmarks.md": lambda: [each.table() for each in (control, peers, cliffs, blind, camera, skills)],
+    "docs/robots.md": lambda: [robots.table()],
+    "docs/science.md": science.tables,
 }
 
 
 def page(name: str) -> str:
     """Return a page with its tables made anew."""
     text = (ROOT / name).read_text("utf-8")
-    for table in (make() for make in PAGES[name]):
-        before, after = re.split(re.escape(table.splitlines()[0]) + r"(?:\n\|.*)+", text)
+    for table in PAGES[name]():
+        experiment = re.match(r"\| `[\w-]+", table)
+        first = re.escape(experiment[0]) + "[ `].*" if experiment else re.escape(table.splitlines()[0])
+        before, after = re.split(first + r"(?:\n\|.*)+", text)
         text = before + table + after
     return text
 
