@@ -6,9 +6,11 @@ from helpers import document, write_robot
 
 from sapience_ros import Brain, SapienceError
 from sapience_ros.body.robot_file import load_robot
+from sapience_ros.brain.checkpoint.transplant import Transplant
 from sapience_ros.brain.learning.replay import TERMINATES
 from sapience_ros.cli import training
 from sapience_ros.runs.folder import RunFolder, new_manifest
+from sapience_ros.runs.matching import Edit
 from sapience_ros.worlds.tasks import RobotTask
 
 SENSORS = document("pendulum")["sensors"]
@@ -62,7 +64,21 @@ def test_every_step_is_rescored_from_hidden_channels_commands_and_what_a_person_
         assert steps.tolist() == old.steps().tolist()
         assert replay.rewards[steps] == pytest.approx(expected[steps], abs=1e-5)
         assert (replay.links[steps] == TERMINATES).tolist() == far[steps].tolist()
+        assert replay.failed[steps].tolist() == far[steps].tolist()
         assert 0 < far[steps].sum() < len(steps) > 120
+
+
+def test_failures_are_carried_over_to_a_body_with_another_sensor(lived, tmp_path):
+    terms = {"far": {"of": "abs(angle.pivot.position)", "above": 0.2, "weight": -5, "ends": "failure"}}
+    old, new = (
+        load_robot(write(tmp_path / "new.yaml", terms, angle=PLAIN, **more))
+        for more in ({}, {"extra": PLAIN | {"velocity": True}})
+    )
+    brain = Brain.from_checkpoint(lived[0].resume(new_manifest(old, 0)))
+    moved = Transplant(brain, new_manifest(new, 0), Edit(old, new).origins()).run()
+    replay = moved.regions["serial_decision"].learner.replay
+    assert replay.failed.any()
+    assert replay.failed.tolist() == (replay.links == TERMINATES).tolist()
 
 
 def test_a_reward_on_a_sensor_that_was_not_there_drops_the_steps_and_is_refused_a_replay(lived, tmp_path):

@@ -136,6 +136,7 @@ class Transplant:
                     reward=linked * replay.rewards[row - 1],
                     terminated=ended,
                     truncated=replay.lasts[row] and not ended,
+                    outcome=-int(ended and replay.failed[row - 1]),
                     gap=not linked,
                     source=Source.TELEOP if replay.taught[row - 1] else Source.DELIBERATE,
                     levels=levels,
