@@ -236,7 +236,9 @@ class ModelLearner(Stateful):
         usual, horizon = worths.mean[REWARD], self.replay.horizon(self.anatomy.horizon)
         told = np.where(ended, believed[:, PAYOFF] - usual * horizon, believed[:, REWARD] - usual)
         actions = self.replay.actions[paid]
-        silent = min(silence(told[among], actions[among]) for among in (paid >= 0, ~ended) if among.any())
+        silent = silence(told, actions)
+        if ended.any() and not ended.all():
+            silent = min(silent, silence(told[~ended], actions[~ended]))
         share = max(MOST_CURIOSITY * silent, LEAST_CURIOSITY / (1 + self.updates / CURIOUS_UPDATES))
         unit = float(
             worths.spread[REWARD] or abs(usual) or worths.spread[PAYOFF] or abs(worths.mean[PAYOFF]) or 1

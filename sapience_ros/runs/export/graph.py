@@ -141,9 +141,8 @@ class HabitGraph:
         columns, lows, highs = (gating.bands[places] * (places >= 0)[:, None, None]).T
         values = self.op("Gather", step, columns.astype(int) % width)
         inside = self.op("And", self.op("Less", lows, values), self.op("Less", values, highs))
-        events = self.op(
-            "ReduceMax", self.op("Where", inside, ticks, 0.0), axes=[0]
-        )  # none on the first tick
+        # An event counts as the ticks so far, so that none opens a gate on the first.
+        events = self.op("ReduceMax", self.op("Where", inside, ticks, 0.0), axes=[0])
         opened = self.op("Tile", self.op("Greater", events, 0.0), [1, DEEPEST])
         newest = self.known(self.op("Gather", step, gating.columns.astype(int) % width))
         moved = self.op("Concat", newest, self.part(takes, 0, -sizes.held), axis=0)
