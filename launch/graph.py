@@ -23,7 +23,6 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 PACKAGE = "sapience_ros"
-STARTS, STARTED_S = 5, 20.0  # a node that has never lived so long is given up after so many tries
 
 
 def describe(kind: str) -> LaunchDescription:
@@ -36,7 +35,8 @@ def describe(kind: str) -> LaunchDescription:
         # A node ends once this process is not its parent. Under a prefix, a debugger may be.
         if not context.launch_configurations.get("launch-prefix"):
             plan["environment"][plan["launcher_variable"]] = str(os.getpid())
-        return [*(_node(name, plan) for name in plan["nodes"]), *(LogInfo(msg=m) for m in plan["notes"])]
+        nodes = (_node(name, plan, plan["starts"]) for name in plan["nodes"])
+        return [*nodes, *(LogInfo(msg=note) for note in plan["notes"])]
 
     declarations = [
         DeclareLaunchArgument(name, default_value=default, description=description)
@@ -66,11 +66,11 @@ def _plan(arguments: dict[str, str], *, simulated: bool) -> dict[str, Any]:
     return answer
 
 
-def _node(name: str, plan: dict[str, Any], starts: float = STARTS) -> Node:
+def _node(name: str, plan: dict[str, Any], starts: float) -> Node:
     born_s = time.monotonic()
 
     def on_exit(event: Any, context: Any) -> list[Any]:
-        left = starts - 1 if time.monotonic() - born_s < STARTED_S else math.inf
+        left = starts - 1 if time.monotonic() - born_s < plan["started_s"] else math.inf
         if name == "senses" and event.returncode == 0:
             # A launch that is shutting down starts no process, so this waits until it is over.
             atexit.register(subprocess.run, [*_script("sapience_command.py"), *plan["report"]])

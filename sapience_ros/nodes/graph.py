@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import json
+import math
 import os
 import signal
 import subprocess
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 
 EXIT_PATIENCE_S = 40.0
 RESPAWN_DELAY_S = 0.5
+STARTS, STARTED_S = 5, 20.0  # a node that has never lived so long is given up after so many tries
 
 
 def ros_arguments(
@@ -65,6 +67,7 @@ class Graph:
         self._fork = fork
         self.processes: dict[tuple[str, ...], subprocess.Popen[bytes] | Fork] = {}
         self._started_s: dict[tuple[str, ...], float] = {}
+        self._starts_left = dict.fromkeys(self._groups, float(STARTS))
 
     def __enter__(self) -> Graph:
         for group in self._groups:
@@ -94,15 +97,18 @@ class Graph:
             code = process.poll()
             if code == 0 and "senses" in group:
                 return False
-            if code == REFUSED or (code and self.options.lockstep):
+            if (age_s := time.monotonic() - self._started_s[group]) > STARTED_S:
+                self._starts_left[group] = math.inf
+            if code == REFUSED or (code and (self.options.lockstep or self._starts_left[group] < 1)):
                 raise SapienceError(f"the run ended because {' and '.join(group)} did")
-            if code is not None and time.monotonic() > self._started_s[group] + RESPAWN_DELAY_S:
+            if code is not None and age_s > RESPAWN_DELAY_S:
                 print(f"{' and '.join(group)} died; respawning", file=sys.stderr)
                 self._spawn(group, self.options.model_copy(update={"armed": False}))
         return True
 
     def _spawn(self, group: tuple[str, ...], options: Options, *, fork: bool = False) -> None:
         self._started_s[group], arguments = time.monotonic(), self._arguments(options)
+        self._starts_left[group] -= 1
         environment = {
             **node_environment(lockstep=options.lockstep),
             **os.environ,

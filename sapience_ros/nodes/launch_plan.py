@@ -17,7 +17,7 @@ from sapience_ros.body.robot_file import find_robot, load_robot
 from sapience_ros.brain.errors import SapienceError
 from sapience_ros.brain.warm_up import warm_up
 from sapience_ros.nodes.claim import locked
-from sapience_ros.nodes.graph import EXIT_PATIENCE_S, RESPAWN_DELAY_S
+from sapience_ros.nodes.graph import EXIT_PATIENCE_S, RESPAWN_DELAY_S, STARTED_S, STARTS
 from sapience_ros.nodes.isolation import private_environment
 from sapience_ros.nodes.occupant import replacement_class
 from sapience_ros.nodes.options import LAUNCHER, REFUSED, Options, parse_options
@@ -40,6 +40,8 @@ class Plan(NamedTuple):
     respawn_delay_s: float | None  # None if any exit ends the run
     respawn_changes: dict[str, Any]  # to the parameters
     report: list[str]  # the arguments of the `sapience` command that is run once `senses` has ended
+    starts: int = STARTS
+    started_s: float = STARTED_S
     exit_patience_s: float = EXIT_PATIENCE_S
     launcher_variable: str = LAUNCHER  # for the process ID of `ros2 launch`
 

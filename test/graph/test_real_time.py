@@ -15,7 +15,7 @@ from graph.probe import Log, Probe, moving, sapience, seconds, soon, stopped, un
 from helpers import document, header, robot, write_robot
 from std_srvs.srv import SetBool, Trigger
 
-from sapience_ros import Brain
+from sapience_ros import Brain, SapienceError
 from sapience_ros.brain.signals import Source
 from sapience_ros.nodes.graph import Graph
 from sapience_ros.nodes.messages import fill, message_class
@@ -29,6 +29,23 @@ ARENA = robot()
 def start(tmp_path, name="arena", namespace="/sapience", sim_time=False, **options):
     options = Options(robot=name, out=str(tmp_path / "run"), **options)
     return Graph([["senses", *options.regions()], ["reflex"]], options, namespace, sim_time=sim_time)
+
+
+@pytest.mark.usefixtures("probe")
+def test_a_node_that_keeps_dying_young_ends_the_run(tmp_path, monkeypatch):
+    monkeypatch.setattr("sapience_ros.nodes.graph.STARTED_S", math.inf)
+    lives = set()
+
+    def kill_and_go_on():
+        (process,) = graph.processes.values()
+        lives.add(process.pid)
+        process.kill()
+        return not graph.running()
+
+    options = Options(robot="arena", out=str(tmp_path / "run"))
+    with Graph([["reflex"]], options) as graph, pytest.raises(SapienceError, match="because reflex did"):
+        until(kill_and_go_on)
+    assert len(lives) == 5
 
 
 def test_arming_teleop_buttons_and_services(probe, tmp_path, capfd):
