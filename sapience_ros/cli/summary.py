@@ -55,11 +55,12 @@ def summary(folder: RunFolder) -> dict[str, Any]:
 
 def describe(figures: dict[str, Any]) -> str:
     """Return a summary's first lines."""
-    verdict = figures["verdict"]
+    verdict, attempts = (
+        figures["verdict"],
+        f"{figures['attempts']} attempt" + "s" * (figures["attempts"] != 1),
+    )
     lines = [
-        f"{figures['ticks']:,} ticks and {figures['attempts']} attempts; {figures['recent']}".removesuffix(
-            "; "
-        ),
+        f"{figures['ticks']:,} ticks and {attempts}; {figures['recent']}".removesuffix("; "),
         f"{verdict['state'].capitalize()}. {verdict['reason']}",
         *(f"  {cause['finding']} {cause['advice']}" for cause in verdict["causes"]),
     ]

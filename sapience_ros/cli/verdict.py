@@ -87,8 +87,6 @@ def _by_trend(attempts: Sequence[Row], blocks: Sequence[Row], *, suspect: bool) 
             return "learning", f"{sum(wins)} of its last {len(wins)} attempts succeeded."
         if suspect or ticks >= PATIENCE_TICKS:
             return "stuck", f"Its {score} shows no rise after {ticks:,} ticks of learning."
-        if ticks:
-            return "learning", f"After {ticks:,} ticks it is too early to tell how well."
         return "learning", "It is too early to tell how well."
     rose = f"Its {score} has risen from {fmean(trend.first):.3g} to {fmean(trend.last):.3g}"
     outcomes = [attempt["outcome"] for attempt in attempts[-len(trend.last) :]]

@@ -96,8 +96,12 @@ class ReflexNode(SapienceNode):
         if ticking:
             notices = self.reflex.notices(self._now_s())
             self.explain({key: text for key, text in notices.items() if key not in NAMED_BY_THE_NODES})
-        else:
+        elif Flag.LAST not in self.header.flags and not self._senses_is_starting():
             self.explain({"ticks": "no ticks come from senses, so the robot cannot move"})
+
+    def _senses_is_starting(self) -> bool:
+        """Whether `senses` is there and has yet to tick. It says what it is waiting for itself."""
+        return self.began_s == -math.inf and self.count_publishers(self.resolve_topic_name("observation")) > 0
 
     def evidence(self, key: str) -> str:
         if key == "halt":

@@ -125,8 +125,8 @@ class SensesNode(SapienceNode):
             if self._waited_s > 2 * self.allowed_s:  # by now reflex and the simulator have given up too
                 self.warn("going on without an answer from reflex or the simulator")
                 self._step()
-        if self.settled() and not self.options.lockstep:
-            self.explain(self.senses.notices(self._now_s()))
+        if self.started and self.settled() and not self.options.lockstep:  # drivers start slowly too
+            self.explain(self.senses.notices(self._now_s(), learning=self.switches.learning))
 
     def evidence(self, key: str) -> str:
         kind, _, name = key.partition(":")
@@ -197,7 +197,7 @@ class SensesNode(SapienceNode):
         for key, text in notices.items():
             if self.started or key == "clock":
                 self.health.warn(text, key)
-        for problem in self.port.problems():
+        for problem in self.port.problems() if self.started else ():
             self.warn(problem)
         if "clock" not in notices and getattr(self.robot.motors, "stamped", False):  # the clocks must agree
             for topic, age_s in ages_s.items():
