@@ -111,6 +111,7 @@ setup(
             "popgym",
             "pyaogmaneo",
             "pygame",
+            "sbx-rl",
             "stable-baselines3",
         ],
     },

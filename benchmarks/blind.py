@@ -13,7 +13,7 @@ from typing import Any
 import gymnasium
 
 from benchmarks.learners import frozen_scores
-from benchmarks.peers import add_result, results
+from benchmarks.records import add_result, markdown, results
 from benchmarks.suites import make_outside
 from sapience_ros.experiments.sequence import showing_only
 from sapience_ros.experiments.trial import FIRST_SEED, Env, brain_for, play
@@ -56,16 +56,13 @@ def measure(task: str, case: str, seed: int) -> dict[str, Any]:
 
 def table() -> str:
     """Return the results so far as a Markdown table, with each seed."""
-    lines = [f"| Task | Steps | {' | '.join(CASES)} |", "|---" * (2 + len(CASES)) + "|"]
+    rows = []
     for task, (steps, _) in TASKS.items():
         cells = (
-            ", ".join(
-                str(run["frozen"]) for run in results("blind") if (run["task"], run["case"]) == (task, case)
-            )
-            for case in CASES
+            ", ".join(str(run["frozen"]) for run in results("blind", task=task, case=case)) for case in CASES
         )
-        lines.append(f"| {task} | {steps:,} or {2 * steps:,} | {' | '.join(cells)} |")
-    return "\n".join(lines)
+        rows.append((task, f"{steps:,} or {2 * steps:,}", *cells))
+    return markdown(("Task", "Steps", *CASES), rows)
 
 
 def main() -> None:
@@ -73,9 +70,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=5)
     seeds = range(FIRST_SEED, FIRST_SEED + parser.parse_args().seeds)
-    done = {(run["seed"], run["task"], run["case"]) for run in results("blind")}
     for seed, task, case in itertools.product(seeds, TASKS, CASES):
-        if (seed, task, case) not in done and (task, case) != (POPGYM, CASES[0]):
+        if not results("blind", task=task, case=case, seed=seed) and (task, case) != (POPGYM, CASES[0]):
             add_result("blind", measure(task, case, seed))
     print(table())
 

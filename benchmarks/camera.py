@@ -16,7 +16,7 @@ import gymnasium
 import numpy as np
 
 from benchmarks.learners import frozen_scores, new_brain
-from benchmarks.peers import add_result, results
+from benchmarks.records import add_result, markdown, results
 from sapience_ros.body.robot_file import load_robot
 from sapience_ros.brain.warm_up import warm_up
 from sapience_ros.experiments.trial import FIRST_SEED, Env, play
@@ -78,8 +78,7 @@ def measure(learner: str, seed: int) -> dict[str, Any]:
 def table() -> str:
     """Return the results so far as a Markdown table."""
     runs = sorted(results("camera"), key=lambda run: (run["learner"] == "ppo", run["seed"]))
-    rows = [runs[0], ["---"] * len(runs[0]), *(run.values() for run in runs)]
-    return "\n".join(f"| {' | '.join(map(str, row))} |" for row in rows)
+    return markdown(list(runs[0]), (run.values() for run in runs))
 
 
 def main() -> None:
@@ -87,9 +86,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=5)
     seeds = range(FIRST_SEED, FIRST_SEED + parser.parse_args().seeds)
-    done = {(run["seed"], run["learner"]) for run in results("camera")}
     for seed, learner in itertools.product(seeds, ("sapience", "ppo")):
-        if (seed, learner) not in done:
+        if not results("camera", learner=learner, seed=seed):
             with ProcessPoolExecutor(1) as pool:
                 add_result("camera", pool.submit(measure, learner, seed).result())
     print(table())

@@ -13,7 +13,7 @@ import gymnasium
 import numpy as np
 
 from benchmarks.learners import new_brain
-from benchmarks.peers import add_result, results
+from benchmarks.records import add_result, markdown, results
 from benchmarks.tasks import TASKS
 from sapience_ros import Brain
 from sapience_ros.body.robot import Robot
@@ -84,12 +84,12 @@ def measure(task: str, case: str, seed: int) -> str:
 
 def table() -> str:
     """Return the results so far as a Markdown table, with each seed's."""
-    lines = ["| Task | Put | Result |", "|---" * 3 + "|"]
-    for task, cases in CASES.items():
-        for case in cases:
-            runs = (run["result"] for run in results("cliffs") if (run["task"], run["case"]) == (task, case))
-            lines.append(f"| {task} | {case} | {'; '.join(runs)} |")
-    return "\n".join(lines)
+    rows = (
+        (task, case, "; ".join(run["result"] for run in results("cliffs", task=task, case=case)))
+        for task, cases in CASES.items()
+        for case in cases
+    )
+    return markdown(("Task", "Put", "Result"), rows)
 
 
 def main() -> None:
@@ -101,7 +101,7 @@ def main() -> None:
     for seed, task in itertools.product(range(FIRST_SEED, FIRST_SEED + arguments.seeds), arguments.tasks):
         for case in CASES[task]:
             run = {"task": task, "case": case, "seed": seed}
-            if not any(run.items() <= done.items() for done in results("cliffs")):
+            if not results("cliffs", **run):
                 add_result("cliffs", run | {"result": measure(task, case, seed)})
     print(table())
 

@@ -9,7 +9,7 @@ import argparse
 import csv
 import itertools
 import time
-from statistics import fmean
+from statistics import fmean, median
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,7 @@ from matplotlib.figure import Figure
 from tqdm import tqdm
 
 from benchmarks.learners import frozen_scores, new_brain
-from benchmarks.peers import RESULTS, add_result, results
+from benchmarks.records import RESULTS, add_result, markdown, results
 from benchmarks.suites import ACTION_REPEAT, CONTROL, OUTSIDE, make_outside
 from sapience_ros.brain.warm_up import warm_up
 from sapience_ros.experiments.trial import FIRST_SEED, panels, play, returns
@@ -50,24 +50,21 @@ def published(task: str) -> dict[str, dict[int, float]]:
 
 def table() -> str:
     """Return the results so far as a Markdown table."""
-    lines = ["| Task | Mean | Each seed | Best published | ms a step |", "|---" * 5 + "|"]
-    means = {}
+    rows, means = [], {}
     for task in OUTSIDE:
-        if runs := [run for run in results("control") if run["task"] == task]:
+        if runs := results("control", task=task):
             best = max(((curve[max(curve)], name) for name, curve in published(task).items()), default=None)
             means[task] = fmean(run["frozen"] for run in runs), best[0] if best else 0
-            cells = (
-                task,
-                f"{means[task][0]:,.0f}",
+            each, theirs = (
                 " ".join(str(run["frozen"]) for run in runs),
                 f"{best[0]:,.0f}, {best[1]}" if best else "",
-                f"{fmean(run['step_ms'] for run in runs):.1f}",
             )
-            lines.append(f"| {' | '.join(cells)} |")
+            step_ms = median(run["step_ms"] for run in runs)
+            rows.append([task, f"{means[task][0]:,.0f}", each, theirs, f"{step_ms:.1f}"])
     if means.keys() >= CONTROL.keys():
-        ours, theirs = np.mean([means[task] for task in CONTROL], axis=0)
-        lines.append(f"| **The seven of DeepMind Control** | **{ours:.0f}** | | **{theirs:.0f}** | |")
-    return "\n".join(lines)
+        mean, best_mean = np.mean([means[task] for task in CONTROL], axis=0)
+        rows.append(["**The seven of DeepMind Control**", f"**{mean:.0f}**", "", f"**{best_mean:.0f}**", ""])
+    return markdown(("Task", "Mean", "Each seed", "Best published", "Median ms a step"), rows)
 
 
 def plot() -> Figure:
@@ -81,7 +78,7 @@ def plot() -> Figure:
             (handles[name],) = panel.plot(
                 *zip(*sorted(curve.items()), strict=True), ".-", color=colour, linewidth=1
             )
-        for run in (run for run in results("control") if run["task"] == task):
+        for run in results("control", task=task):
             (handles["Sapience, exploring"],) = panel.plot(
                 list(map(int, run["curve"])), list(run["curve"].values()), "k"
             )
@@ -99,7 +96,7 @@ def main() -> None:
     arguments = parser.parse_args()
     runs = list(itertools.product(range(FIRST_SEED, FIRST_SEED + arguments.seeds), arguments.tasks))
     for seed, task in tqdm(runs, unit="run"):
-        if not any((run["task"], run["seed"]) == (task, seed) for run in results("control")):
+        if not results("control", task=task, seed=seed):
             add_result("control", measure(task, seed))
     print(table())
 

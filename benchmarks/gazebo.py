@@ -12,7 +12,7 @@ import math
 from pathlib import Path
 from statistics import fmean
 
-from benchmarks.peers import add_result, results
+from benchmarks.records import add_result, markdown, results
 from benchmarks.robots import FILES, Row, attempts
 from sapience_ros import Brain
 from sapience_ros.body.robot_file import load_robot, with_model
@@ -89,6 +89,22 @@ def makers_model(seed: int, models: Path) -> Row:
     }
 
 
+def table() -> str:
+    """Return the runs of the maker's model so far as a Markdown table."""
+    columns = {
+        "Seed": "seed",
+        "18 of 20 at tick": "competent_at",
+        f"Frozen, of {MODEL_ATTEMPTS}": "frozen",
+        "Farthest true arrival, m": "farthest_arrival_m",
+        "Drift an attempt, m": "mean_drift_m",
+    }
+    rows = (
+        ["never" if run[key] is None else run[key] for key in columns.values()]
+        for run in results("turtlebot3")
+    )
+    return markdown(list(columns), rows)
+
+
 def main() -> None:
     """Print the figures of some seeds."""
     parser = argparse.ArgumentParser(description=__doc__)
@@ -100,7 +116,7 @@ def main() -> None:
     if arguments.models:
         for seed in sorted(set(seeds) - {run["seed"] for run in results("turtlebot3")}):
             add_result("turtlebot3", makers_model(seed, arguments.models.resolve()))
-        print(*results("turtlebot3"), sep="\n")
+        print(table())
         return
     for name in ("pendulum", "arena"):
         print(f"{name}, ticks from scratch: {[from_scratch(name, seed) for seed in seeds]}", flush=True)

@@ -9,10 +9,8 @@ from __future__ import annotations
 import argparse
 import contextlib
 import itertools
-import json
 import multiprocessing
 import resource
-from pathlib import Path
 from statistics import fmean, median
 from typing import Any
 
@@ -20,10 +18,10 @@ from matplotlib.figure import Figure
 from tqdm import tqdm
 
 from benchmarks.learners import LEARNERS, ZOO, frozen_scores
+from benchmarks.records import add_result, markdown, results
 from benchmarks.tasks import TASKS, Finished, Meter
 from sapience_ros.experiments.trial import FIRST_SEED, dots, panels
 
-RESULTS = Path(__file__).parent / "results"
 ATTEMPTS, SEEDS, PEER_SEEDS = 30, 5, 3
 
 
@@ -49,45 +47,31 @@ def measure(learner: str, task: str, seed: int) -> dict[str, Any]:
     )
 
 
-def results(learner: str) -> list[dict[str, Any]]:
-    """Return a learner's finished runs."""
-    path = RESULTS / f"{learner}.jsonl"
-    return [json.loads(line) for line in path.read_text().splitlines()] if path.exists() else []
-
-
-def add_result(name: str, run: dict[str, Any]) -> None:
-    """Keep a finished run."""
-    with (RESULTS / f"{name}.jsonl").open("a") as file:
-        print(json.dumps(run), file=file)
-
-
 def table() -> str:
     """Return the results so far as a Markdown table."""
-    lines = [
-        "| Task | Learner | Median steps | Each seed | Frozen | ms a step | Worst step, ms | MB |",
-        "|---" * 8 + "|",
-    ]
-    for task, learner in itertools.product(TASKS, LEARNERS):
-        if runs := [run for run in results(learner) if run["task"] == task]:
-            cells = (
-                task,
-                learner,
-                f"{median(run['steps'] for run in runs):,.0f}",
-                " ".join(str(run["steps"]) + "*" * (not run["competent"]) for run in runs),
-                " ".join(f"{run['frozen']:.0f}" for run in runs if "frozen" in run),
-                f"{median(run['step_ms'] for run in runs):.2f}",
-                f"{max(run['worst_step_ms'] for run in runs):.1f}",
-                str(max(run["memory_mb"] for run in runs)),
-            )
-            lines.append(f"| {' | '.join(cells)} |")
-    return "\n".join(lines)
+    head = "Task", "Learner", "Median steps", "Each seed", "Frozen", "ms a step", "Worst step, ms", "MB"
+    rows = (
+        (
+            task,
+            learner,
+            f"{median(run['steps'] for run in runs):,.0f}",
+            " ".join(str(run["steps"]) + "*" * (not run["competent"]) for run in runs),
+            " ".join(f"{run['frozen']:.0f}" for run in runs if "frozen" in run),
+            f"{median(run['step_ms'] for run in runs):.2f}",
+            f"{max(run['worst_step_ms'] for run in runs):.1f}",
+            max(run["memory_mb"] for run in runs),
+        )
+        for task, learner in itertools.product(TASKS, LEARNERS)
+        if (runs := results(learner, task=task))
+    )
+    return markdown(head, rows)
 
 
 def plot() -> Figure:
     """Return each task's steps to competence."""
     figure, axes = panels(3, 3)
     for panel, task in zip(axes, TASKS, strict=True):
-        steps = {name: [run["steps"] for run in results(name) if run["task"] == task] for name in LEARNERS}
+        steps = {name: [run["steps"] for run in results(name, task=task)] for name in LEARNERS}
         dots(panel, {name: each for name, each in steps.items() if each}, task)
         for bar, name in zip(panel.patches, filter(steps.get, steps), strict=True):
             bar.set_color("C0" if name == "sapience" else "0.5")
@@ -110,10 +94,8 @@ def main() -> None:
         for seed in range(
             FIRST_SEED, FIRST_SEED + min(arguments.seeds, SEEDS if learner == "sapience" else PEER_SEEDS)
         )
-        if task in ZOO.get(learner, TASKS)
-        and not any((run["task"], run["seed"]) == (task, seed) for run in results(learner))
+        if task in ZOO.get(learner, TASKS) and not results(learner, task=task, seed=seed)
     ]
-    RESULTS.mkdir(exist_ok=True)
     with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
         for run in tqdm(runs, unit="run"):
             add_result(run[0], pool.apply(measure, run))

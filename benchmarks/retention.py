@@ -9,10 +9,12 @@ import resource
 import time
 from collections.abc import Callable
 from statistics import fmean, median
+from typing import Any
 
 import numpy as np
 
-from benchmarks.learners import new_brain, play
+from benchmarks.learners import new_brain, sapience
+from benchmarks.records import add_result, markdown, results
 from benchmarks.tasks import TASKS, Finished, Meter
 from sapience_ros import Brain
 from sapience_ros.body.robot_file import load_robot
@@ -42,16 +44,30 @@ class Limping(Arena):
         super().advance(np.array([(left + right) / 2, (right - left) / TRACK_M]), seconds)
 
 
-def overtrained(task: str) -> None:
-    """Train for five times the steps that competence took, and print how the last episodes went."""
-    lasts, kept = [], 0
-    for seed in SEEDS:
-        meter = Meter(TASKS[task], CAP_TICKS, training=5)
-        with contextlib.suppress(Finished):
-            play(env := meter.make_env(), new_brain(env, seed).step, seed)
-        kept += competent(meter.scores, meter.task.threshold)
-        lasts.append(round(fmean(meter.scores[-10 if meter.task.threshold else -20 :]), 2))
-    print(f"{task}: {kept} of {len(SEEDS)} seeds end at the threshold: {lasts}", flush=True)
+def overtrained(task: str, seed: int) -> dict[str, Any]:
+    """Train for five times the steps that competence took, and return how the last episodes went."""
+    meter = Meter(TASKS[task], CAP_TICKS, training=5)
+    with contextlib.suppress(Finished):
+        sapience(meter, seed)
+    last = fmean(meter.scores[-10 if meter.task.threshold else -20 :])
+    return {"task": task, "seed": seed, "steps": meter.steps, "last": round(last, 2)}
+
+
+def table() -> str:
+    """Return the overtrained runs so far as a Markdown table, with each seed."""
+    rows = []
+    for name, task in TASKS.items():
+        if runs := results("retention", task=name):
+            steps, lasts = ("; ".join(f"{run[key]:,g}" for run in runs) for key in ("steps", "last"))
+            rows.append((name, steps, task.threshold or 0.9, lasts))
+    return markdown(("Task", "Steps trained", "Competent from", "At the end"), rows)
+
+
+def _overtrain_all() -> None:
+    for seed, task in itertools.product(SEEDS, TASKS):
+        if not results("retention", task=task, seed=seed):
+            add_result("retention", overtrained(task, seed))
+    print(table())
 
 
 def _until_competent(task: RobotTask) -> int:
@@ -103,14 +119,15 @@ def million() -> None:
 def main() -> None:
     """Print the figures of the parts that are named, or of all."""
     parts: dict[str, Callable[[], None]] = {
+        "overtrained": _overtrain_all,
         "wheel": lambda: changed(Limping, Settings()),
         "room": lambda: changed(Room, Settings().changed(CRAMPED)),
         "million": million,
     }
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", help=f"any of {', '.join([*parts, *TASKS])}")
-    for name in parser.parse_args().parts or [*parts, *TASKS]:
-        parts[name]() if name in parts else overtrained(name)
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}")
+    for name in parser.parse_args().parts or parts:
+        parts[name]()
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from pathlib import Path
 from statistics import fmean, median
 from typing import Any, NamedTuple
 
-from benchmarks.peers import add_result, results
+from benchmarks.records import add_result, markdown, results
 from sapience_ros import Brain
 from sapience_ros.body.robot import Robot
 from sapience_ros.body.robot_file import load_robot, with_model
@@ -133,9 +133,9 @@ def measure(name: str, seed: int, models: Path) -> Row:
 
 def table() -> str:
     """Return the results so far as a Markdown table."""
-    lines = ["| Task | Median ticks | Robot-minutes | Each seed | Frozen | Action rate |", "|---" * 6 + "|"]
+    rows = []
     for name, job in JOBS.items():
-        if runs := [run for run in results("robots") if run["task"] == name]:
+        if runs := results("robots", task=name):
             ticks = median(run["ticks"] or math.inf for run in runs)
             cells = (
                 name,
@@ -144,8 +144,8 @@ def table() -> str:
                 " ".join(str(run["ticks"] or f">{job.ticks}") for run in runs),
                 *(" ".join(str(run[key]) for run in runs if key in run) for key in ("frozen", "action_rate")),
             )
-            lines.append(f"| {' | '.join(cells)} |")
-    return "\n".join(lines)
+            rows.append(cells)
+    return markdown(("Task", "Median ticks", "Robot-minutes", "Each seed", "Frozen", "Action rate"), rows)
 
 
 def main() -> None:
@@ -157,7 +157,7 @@ def main() -> None:
     arguments = parser.parse_args()
     warm_up()
     for seed, name in itertools.product(range(FIRST_SEED, FIRST_SEED + arguments.seeds), arguments.tasks):
-        done = any((run["task"], run["seed"]) == (name, seed) for run in results("robots"))
+        done = results("robots", task=name, seed=seed)
         if not done and (arguments.models or not JOBS[name].model):
             add_result("robots", measure(name, seed, arguments.models))
     print(table())

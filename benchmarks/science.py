@@ -11,7 +11,7 @@ from typing import Any
 
 from tqdm import tqdm
 
-from benchmarks.peers import add_result, results
+from benchmarks.records import add_result, markdown, results
 from sapience_ros.experiments.catalogue import EXPERIMENTS, cells_of
 from sapience_ros.experiments.trial import Plan
 
@@ -33,7 +33,7 @@ def tables() -> list[str]:
         seeds = f" --seeds {run['seeds']}" * (run["seeds"] != Plan().seed_count)
         head, *rows = cells_of(run["figures"])
         head[0] = f"`{run['name']}{' --quick' if run['quick'] else seeds}`"
-        made.append("\n".join(f"| {' | '.join(row)} |" for row in (head, ["---"] * len(head), *rows)))
+        made.append(markdown(head, rows))
     return made
 
 
@@ -45,7 +45,7 @@ def main() -> None:
     parser.add_argument("--quick", action="store_true")
     arguments = parser.parse_args()
     for name in tqdm(arguments.names, unit="experiment"):
-        if not any(run["name"] == name for run in results("science")):
+        if not results("science", name=name):
             add_result("science", measure(name, Plan(arguments.seeds, arguments.quick)))
     print(*tables(), sep="\n\n")
 

@@ -17,7 +17,7 @@ import mujoco
 import numpy as np
 
 from benchmarks import robots
-from benchmarks.peers import add_result, results
+from benchmarks.records import add_result, markdown, results
 from examples.exported_habit import Habit
 from sapience_ros import Brain
 from sapience_ros.body.robot import Robot
@@ -114,12 +114,12 @@ def table() -> str:
         "Ticks to walk": "ticks to walk",
         "and in another body": "in another body",
     }
-    lines = [f"| Robot | {' | '.join(columns)} |", "|---" * (1 + len(columns)) + "|"]
+    rows = []
     for name in cerebellum.WEAK_MOTORS:
-        runs = [run for run in results("skills") if run["task"] == name]
+        runs = results("skills", task=name)
         cells = (" ".join(str(run[key]) for run in runs if key in run) for key in columns.values())
-        lines.append(f"| `{name}` | {' | '.join(cells)} |")
-    return "\n".join(lines)
+        rows.append((f"`{name}`", *cells))
+    return markdown(("Robot", *columns), rows)
 
 
 def main() -> None:
@@ -128,7 +128,7 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=3)
     seeds = range(FIRST_SEED, FIRST_SEED + parser.parse_args().seeds)
     for seed, name in itertools.product(seeds, cerebellum.WEAK_MOTORS):
-        if not any((run["task"], run["seed"]) == (name, seed) for run in results("skills")):
+        if not results("skills", task=name, seed=seed):
             add_result("skills", measure(name, seed))
     print(table())
 

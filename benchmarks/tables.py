@@ -10,7 +10,20 @@ from collections.abc import Callable
 from pathlib import Path
 from statistics import median
 
-from benchmarks import blind, camera, cliffs, control, peers, robots, science, skills
+from benchmarks import (
+    blind,
+    camera,
+    cliffs,
+    control,
+    crossq,
+    gazebo,
+    peers,
+    retention,
+    robots,
+    science,
+    skills,
+)
+from benchmarks.records import markdown, results
 
 ROOT = Path(__file__).parents[1]
 HEADLINES = {
@@ -26,7 +39,7 @@ DEEP_LEARNERS = "sac", "ppo", "dqn"
 
 def _steps(learner: str, task: str) -> tuple[float, str]:
     """Return a learner's median steps, and that rounded, in words."""
-    if not (runs := [run for run in peers.results(learner) if run["task"] == task]):
+    if not (runs := results(learner, task=task)):
         return float("inf"), ""
     steps, capped = median(run["steps"] for run in runs), not any(run["competent"] for run in runs)
     return steps, f"{'over ' * capped}{round(steps, -2):,.0f}"
@@ -34,16 +47,19 @@ def _steps(learner: str, task: str) -> tuple[float, str]:
 
 def headlines() -> str:
     """Return the README's comparison with deep RL."""
-    lines = ["| Task | Steps to competence | The best deep RL measured |", "|---|---|---|"]
+    rows = []
     for task, words in HEADLINES.items():
         (_, theirs), best = min((_steps(name, task), name) for name in DEEP_LEARNERS)
-        lines.append(f"| {words} | {_steps('sapience', task)[1]} | {best.upper()}, {theirs} |")
-    return "\n".join(lines)
+        rows.append((words, _steps("sapience", task)[1], f"{best.upper()}, {theirs}"))
+    return markdown(("Task", "Steps to competence", "The best deep RL measured"), rows)
 
 
 PAGES: dict[str, Callable[[], list[str]]] = {
     "README.md": lambda: [headlines()],
-    "docs/benchmarks.md": lambda: [each.table() for each in (control, peers, cliffs, blind, camera, skills)],
+    "docs/benchmarks.md": lambda: [
+        each.table() for each in (control, crossq, peers, retention, cliffs, blind, camera, skills)
+    ],
+    "docs/gazebo.md": lambda: [gazebo.table()],
     "docs/robots.md": lambda: [robots.table()],
     "docs/science.md": science.tables,
 }

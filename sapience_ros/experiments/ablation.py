@@ -34,6 +34,8 @@ from sapience_ros.worlds.robot_env import RobotEnv
 TASKS: dict[str, tuple[Callable[[], Env], int]] = {
     "Pendulum": (partial(gymnasium.make, "Pendulum-v1"), 1800),
     "MountainCar": (partial(gymnasium.make, "MountainCar-v0"), 1800),
+    "MountainCarContinuous": (partial(gymnasium.make, "MountainCarContinuous-v0"), 1800),
+    "Acrobot": (partial(gymnasium.make, "Acrobot-v1"), 1800),
     "CartPole": (partial(gymnasium.make, "CartPole-v1"), 4500),
     "CartPole without velocities": (without_velocities, 4500),
     "T-maze": (TMaze, 4500),
@@ -74,7 +76,7 @@ def run(plan: Plan) -> Result:
     tasks = ["Pendulum"] if plan.quick else list(TASKS)
     seeds = range(FIRST_SEED, FIRST_SEED + (2 if plan.quick else min(plan.seed_count, 3)))
     table: Table = {variant: {} for variant in (variants[:2] if plan.quick else variants)}
-    figure, axes = panels(3, 2)
+    figure, axes = panels(4, 2)
     for panel, task in zip(axes, tasks, strict=False):
         scores: dict[str, Any] = {
             variant: [score(task, variant, seed) for seed in seeds] for variant in table
