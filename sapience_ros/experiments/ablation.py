@@ -55,7 +55,7 @@ class Unmodelled(BeliefNetwork):
 
 
 def score(task: str, variant: str, seed: int) -> float:
-    """Return the mean return in the last third of a task's training."""
+    """Return the mean return in the last third of a task's training, or else the last before that."""
     make, ticks = TASKS[task]
     env, settings = make(), SETTINGS.get(variant, {})
     if isinstance(env, RobotEnv):
@@ -67,7 +67,7 @@ def score(task: str, variant: str, seed: int) -> float:
     elif variant.removeprefix("no ") in REGIONS:
         brain.leave_out(variant.removeprefix("no "))
     ends = list(returns(itertools.islice(play(brain, env, seed), ticks)))
-    return mean([total for count, total in ends if count > 2 * ticks / 3])
+    return mean([total for count, total in ends if count > 2 * ticks / 3] or ends[-1][1])
 
 
 def run(plan: Plan) -> Result:
