@@ -115,11 +115,11 @@ class Senses:
         """Return the cause for each sensor that gives nothing usable."""
         return {name: cause for name, reading in self.readings.items() if (cause := reading.fault(now_s))}
 
-    def notices(self, now_s: float, *, learning: bool = True) -> dict[str, str]:
-        """Return a sentence for each present reason why ticks go to waste, under a stable key."""
-        lasting = self.gaps.lasting() if learning else {}
-        found = {f"gap:{key}": f"ticks were not learned from: {why}" for key, why in lasting.items()}
-        found.pop("gap:stop", None)  # reflex says why
+    def notices(self, now_s: float) -> dict[str, str]:
+        """Return a sentence for each present reason why ticks are not learned from, under a stable key."""
+        found = {
+            f"gap:{key}": f"ticks were not learned from: {why}" for key, why in self.gaps.lasting().items()
+        }
         if "gap:unknown" in found:
             found["gap:unknown"] += f" ({', '.join(n for n, x in self._before.items() if math.isnan(x))})"
         if self.faults(now_s):

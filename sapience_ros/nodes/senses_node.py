@@ -126,7 +126,10 @@ class SensesNode(SapienceNode):
                 self.warn("going on without an answer from reflex or the simulator")
                 self._step()
         if self.started and self.settled() and not self.options.lockstep:  # drivers start slowly too
-            self.explain(self.senses.notices(self._now_s(), learning=self.switches.learning))
+            # Reflex says why the robot is stopped, and a frozen brain loses nothing by a gap.
+            unsaid = "gap:stop" if self.switches.learning else "gap:"
+            notices = self.senses.notices(self._now_s())
+            self.explain({key: text for key, text in notices.items() if not key.startswith(unsaid)})
 
     def evidence(self, key: str) -> str:
         kind, _, name = key.partition(":")
