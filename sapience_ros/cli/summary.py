@@ -55,10 +55,8 @@ def summary(folder: RunFolder) -> dict[str, Any]:
 
 def describe(figures: dict[str, Any]) -> str:
     """Return a summary's first lines."""
-    verdict, attempts = (
-        figures["verdict"],
-        f"{figures['attempts']} attempt" + "s" * (figures["attempts"] != 1),
-    )
+    verdict = figures["verdict"]
+    attempts = f"{figures['attempts']} attempt" + "s" * (figures["attempts"] != 1)
     lines = [
         f"{figures['ticks']:,} ticks and {attempts}; {figures['recent']}".removesuffix("; "),
         f"{verdict['state'].capitalize()}. {verdict['reason']}",

@@ -157,7 +157,9 @@ def test_empty_panels_are_left_out(run, tmp_path):
 
 
 def test_the_page_opens_with_the_verdict_and_names_stay_text(sapience, run, tmp_path):
-    assert "Learning. It is too early" in sapience("report", run.path, "--out", "page.html")
+    counts, verdict, *_ = sapience("report", run.path, "--out", "page.html").splitlines()
+    assert counts.startswith("600 ticks and ")
+    assert verdict == "Learning. It is too early to tell how well."
     page = (tmp_path / "page.html").read_text("utf-8")
     assert page.index("<strong>Learning.</strong>") < page.index("<img")
     assert "<td>_&lt;i&gt;$a^^$</td>" in page
